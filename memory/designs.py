@@ -1,0 +1,72 @@
+"""Many designs as arrays: the form in which searches, models and analyses take them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+SIDES = ("length", "width", "height")
+_COMMERCIAL = frozenset({"price", "cost", "spend", "quantity", "qty", "moq", "usage", "demand", "stock"})
+Value = TypeVar("Value", float, NDArray[np.float64])
+
+
+@dataclass(frozen=True)
+class Designs:
+    """Revisions of parts, in order of part id, with aliases applied.
+
+    Row i has the features `features[starts[i]:starts[i + 1]]`, ascending. They index `feature_keys`, which is sorted,
+    and `feature_names`, the user's spellings. `measures` holds NaN where a part lacks one.
+    """
+
+    ids: NDArray[np.int64]
+    parts: list[str]
+    names: list[str | None]
+    feature_keys: list[str]
+    feature_names: list[str]
+    starts: NDArray[np.int64]
+    features: NDArray[np.int32]
+    measures: dict[str, NDArray[np.float64]]
+
+    def __len__(self) -> int:
+        return len(self.parts)
+
+    def features_of(self, row: int) -> list[str]:
+        return [self.feature_names[f] for f in self.features[self.starts[row] : self.starts[row + 1]].tolist()]
+
+    def measures_of(self, row: int) -> dict[str, float]:
+        return {name: float(values[row]) for name, values in self.measures.items() if not np.isnan(values[row])}
+
+    def feature_matrix(self) -> "csr_array":
+        """Ones and zeros, of shape (designs, features)."""
+        from scipy.sparse import csr_array
+
+        ones = np.ones(len(self.features), np.float32)
+        return csr_array((ones, self.features, self.starts), shape=(len(self), len(self.feature_keys)))
+
+
+def with_derived(measures: Mapping[str, Value]) -> dict[str, Value]:
+    """The measures of one part or of many, with the box's `volume` (mm³) and `density` (g/cm³) where they lack them."""
+    found = {name: np.asarray(values, np.float64) for name, values in measures.items()}
+
+    def fill(name: str, derived: NDArray[np.float64]) -> None:
+        given = found.get(name, np.float64("nan"))
+        filled = np.where(np.isnan(given) & np.isfinite(derived), derived, given)
+        if not np.isnan(filled).all():
+            found[name] = filled
+
+    with np.errstate(all="ignore"):
+        if all(side in found for side in SIDES):
+            fill("volume", found["length"] * found["width"] * found["height"])
+        if "weight" in found and "volume" in found:
+            fill("density", found["weight"] / found["volume"] * 1e6)
+    return {name: values if values.ndim else values.item() for name, values in found.items()}  # type: ignore[misc]
+
+
+def is_commercial(measure: str) -> bool:
+    """Whether a measure tells how a part is bought or used, rather than what it is like."""
+    return not _COMMERCIAL.isdisjoint(measure.split("_"))

@@ -1,0 +1,222 @@
+"""The records a castbook holds, one at a time and in the batches that an import brings."""
+
+import datetime
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memory import limits
+from memory.errors import InputError
+from memory.vocabulary import measure_name
+
+Status = Literal["cast", "design"]
+Outcome = Literal["worked", "failed"]
+Grain = Literal["day", "week", "month"]
+
+FIRST_REVISION = "-"
+"""The revision of a part that was given none, as on a drawing."""
+LISTED = "features"
+"""The source of features that came in a plain list rather than from a column of their own."""
+
+
+@dataclass(frozen=True)
+class Part:
+    """One revision of a part. `revisions` lists all of them, oldest first."""
+
+    part: str
+    revision: str
+    name: str | None
+    status: Status | None
+    features: tuple[str, ...]
+    measures: dict[str, float]
+    attributes: dict[str, str]
+    revisions: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Episode:
+    """What happened when a part was cast. Without a defect it is a sound run; without a part, handbook advice."""
+
+    episode: str | None = None
+    part: str | None = None
+    revision: str | None = None
+    date: str | None = None
+    defect: str | None = None
+    cause: str | None = None
+    cure: str | None = None
+    outcome: Outcome | None = None
+    poured: int | None = None
+    scrapped: int | None = None
+    notes: str | None = None
+    conditions: dict[str, float | str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Price:
+    """A quote: `price` buys `per` pieces. Part, supplier, date, quantity and currency identify it."""
+
+    part: str
+    price: float
+    supplier: str | None = None
+    date: str | None = None
+    quantity: float | None = None
+    currency: str | None = None
+    per: float = 1.0
+
+
+@dataclass(frozen=True)
+class PartBatch:
+    """Parts in columns of equal length, one row for each part and revision. None and NaN keep what is stored.
+
+    `features` maps a source column to its cells. A cell holds whole features joined by ";", such as
+    "material: GJS-400", and replaces those that came from that source before; "" removes them.
+    """
+
+    parts: Sequence[str]
+    revisions: Sequence[str | None] | None = None
+    names: Sequence[str | None] | None = None
+    statuses: Sequence[str | None] | None = None
+    features: Mapping[str, Sequence[str | None]] = field(default_factory=dict)
+    measures: Mapping[str, NDArray[np.float64]] = field(default_factory=dict)
+    attributes: Mapping[str, Sequence[str | None]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class DemandBatch:
+    """Entry i says that `parts[rows[i]]` had demand `quantities[i]` in the period that starts on `dates[i]`.
+
+    Entries for one part and period add up. In a list of `transactions`, a period without an entry had no demand;
+    otherwise it is unknown.
+    """
+
+    parts: Sequence[str]
+    rows: NDArray[np.int64]
+    dates: NDArray[np.datetime64]
+    quantities: NDArray[np.float64]
+    grain: Grain
+    transactions: bool
+
+
+@dataclass
+class Tally:
+    """What a write did to the records it named."""
+
+    added: int = 0
+    changed: int = 0
+    unchanged: int = 0
+
+
+def revision_order(revision: str) -> tuple[tuple[int, int, str], ...]:
+    """Sorts revisions oldest first: "-", then 1, 2, 10, then A, B, Z, AA."""
+    runs = re.findall(r"[0-9]+|[^\W0-9_]+", revision.casefold())
+    return tuple((0, int(run), "") if run.isascii() and run.isdigit() else (1, len(run), run) for run in runs)
+
+
+def check_features(features: Iterable[str] | None, field: str = "features") -> list[str]:
+    """Features one by one, however they were grouped by ";"."""
+    if features is None:
+        return []
+    try:
+        listed = features if isinstance(features, str) else ";".join(features)
+    except TypeError:
+        raise InputError.at(field, "must be a list of text") from None
+    names = [name for piece in listed.split(";") if (name := piece.strip())]
+    limits.check_count(field, names, limits.FEATURES_PER_PART)
+    if len(listed) > limits.NAME_LENGTH or not listed.isprintable():
+        return [limits.check_name(field, " ".join(name.split())) for name in names]
+    return names
+
+
+def check_measures(measures: Mapping[str, float] | None, field: str = "measures") -> dict[str, float]:
+    """Finite values under their stored names."""
+    if measures is None:
+        return {}
+    if not isinstance(measures, Mapping):
+        raise InputError.at(field, "must map names to numbers")
+    limits.check_count(field, measures, limits.MEASURES)
+    checked = {
+        limits.check_name(field, measure_name(limits.check_name(field, name))): limits.check_number(
+            f"{field}.{name}", value
+        )
+        for name, value in measures.items()
+    }
+    if len(checked) < len(measures):
+        raise InputError.at(field, "one measure is given twice, in two spellings")
+    return checked
+
+
+def check_date(date: str | datetime.date | None) -> str | None:
+    if not date:
+        return None
+    try:
+        return datetime.datetime.fromisoformat(str(date).strip()).date().isoformat()
+    except ValueError:
+        raise InputError.at("date", f"must be written as YYYY-MM-DD, not {date!r}") from None
+
+
+def check_episode(episode: Episode) -> Episode:
+    """The episode as it is stored: blanks are None, and nothing contradicts itself."""
+
+    def name(field: str) -> str | None:
+        text = limits.check_text(field, getattr(episode, field))
+        return text and limits.check_name(field, text)
+
+    def count(field: str) -> int | None:
+        value = getattr(episode, field)
+        return None if value is None else limits.check_whole(field, value, 0)
+
+    limits.check_count("conditions", episode.conditions, limits.MEASURES)
+    checked = Episode(
+        episode=name("episode"),
+        part=name("part"),
+        revision=name("revision"),
+        date=check_date(episode.date),
+        defect=limits.check_text("defect", episode.defect),
+        cause=limits.check_text("cause", episode.cause),
+        cure=limits.check_text("cure", episode.cure),
+        outcome=episode.outcome or None,
+        poured=count("poured"),
+        scrapped=count("scrapped"),
+        notes=limits.check_text("notes", episode.notes),
+        conditions=check_conditions(episode.conditions),
+    )
+    if checked.outcome:
+        limits.check_choice("outcome", checked.outcome, get_args(Outcome))
+    if not checked.part and not checked.defect:
+        raise InputError.at("defect", "an episode needs a part, a defect or both")
+    if checked.poured is not None and (checked.scrapped or 0) > checked.poured:
+        raise InputError.at("scrapped", f"{checked.scrapped} is more than the {checked.poured} poured")
+    return checked
+
+
+def check_conditions(conditions: Mapping[str, float | str]) -> dict[str, float | str]:
+    checked: dict[str, float | str] = {}
+    for name, value in conditions.items():
+        field, key = f"conditions.{name}", measure_name(limits.check_name("conditions", name))
+        if not isinstance(value, str):
+            checked[key] = limits.check_number(field, value)
+        elif text := limits.check_text(field, value):
+            checked[key] = text
+    return checked
+
+
+def check_price(price: Price) -> Price:
+    """The quote as it is stored. A price of zero is kept: it is a placeholder that a buyer wants to hear of."""
+    if limits.check_number("price", price.price) < 0:
+        raise InputError.at("price", f"must not be negative, not {price.price}")
+    if limits.check_number("per", price.per) <= 0:
+        raise InputError.at("per", f"must be above zero, not {price.per}")
+    if price.quantity is not None and limits.check_number("quantity", price.quantity) < 0:
+        raise InputError.at("quantity", f"must not be negative, not {price.quantity}")
+    currency = limits.check_text("currency", price.currency)
+    return replace(
+        price,
+        part=limits.check_name("part", price.part),
+        supplier=limits.check_text("supplier", price.supplier),
+        date=check_date(price.date),
+        currency=currency and currency.upper(),
+    )

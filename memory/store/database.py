@@ -1,0 +1,231 @@
+"""Opening the file, and the transactions through which everything reads and writes it."""
+
+import json
+import os
+import sqlite3
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from memory.errors import CastbookError, ConflictError, InputError, NotFoundError, StoreError
+
+FORMAT_VERSION = 1
+APPLICATION_ID = int.from_bytes(b"Cast")
+PATIENCE = 900.0
+"""Seconds that a write waits for another to finish: longer than the largest import takes."""
+
+Connection = sqlite3.Connection
+
+AMONG = "(SELECT value FROM json_each(?))"
+"""`WHERE x IN {AMONG}`, with `listed(values)` as its parameter, takes any number of values."""
+
+
+def listed(values: Iterable[str | int]) -> str:
+    return json.dumps(list(values))
+
+
+class Store:
+    """One castbook file, for any number of threads and processes. The first successful write creates it."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path).absolute()
+        self._idle: list[Connection] = []
+        self._closed = False
+        # SQLite's own waiting polls, and can starve a thread; this process's writers queue here instead.
+        self._write_turn = threading.Lock()
+        self._versions: tuple[int, dict[tuple[str, ...], int]] = (-1, {})
+
+    @property
+    def exists(self) -> bool:
+        return self.path.exists()
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        """A connection that sees one state of the file throughout, and never waits for a writer."""
+        with self._transaction("BEGIN", create=False) as db:
+            yield db
+
+    @contextmanager
+    def writing(
+        self, *, create: bool = False, dry_run: bool = False, patience: float = PATIENCE
+    ) -> Iterator[Connection]:
+        """One transaction: on disk when the block ends, or undone whole if it raises or is a dry run."""
+        if not self._write_turn.acquire(timeout=patience):
+            raise self._busy()
+        new = not self.exists
+        try:
+            with self._transaction("BEGIN IMMEDIATE", create=create, patience=patience) as db:
+                yield db
+                if not dry_run:
+                    db.execute("COMMIT")
+                    new = False
+        finally:
+            if new and self.exists:
+                self._remove_if_unused()
+            self._write_turn.release()
+
+    def version(self, *topics: str) -> int:
+        """The newest committed change, from any process, to these topics or to any. It costs a few microseconds."""
+        db = self._take(create=False)
+        try:
+            head = db.execute("SELECT max(version) FROM changes").fetchone()[0] or 0
+            if not topics:
+                return head
+            seen, known = self._versions
+            if seen != head:
+                self._versions = _, known = head, {}
+            if topics not in known:
+                known[topics] = latest_change(db, *topics)
+            return known[topics]
+        except sqlite3.DatabaseError as error:
+            raise self._explain(error) from error
+        finally:
+            self._give_back(db)
+
+    def backup(self, target: Path) -> None:
+        """Copy one consistent state of the file to `target`, which appears whole or not at all."""
+        if target.exists():
+            raise ConflictError(f"{target} exists already; a backup never replaces a file")
+        draft = target.with_name(f".{target.name}.{os.getpid()}.part")
+        try:
+            with self.reading() as db, closing(sqlite3.connect(draft)) as copy:
+                draft.chmod(self.path.stat().st_mode & 0o777 | 0o200)
+                db.backup(copy)
+            draft.replace(target)
+        except StoreError as error:
+            raise StoreError(f"cannot write the backup {target}: {error.__cause__ or error}") from error
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def close(self) -> None:
+        self._closed = True
+        self._close_idle()
+
+    @contextmanager
+    def _transaction(self, begin: str, *, create: bool, patience: float = PATIENCE) -> Iterator[Connection]:
+        db = self._take(create)
+        try:
+            if patience != PATIENCE:
+                _wait_up_to(db, patience)
+            db.execute(begin)
+            yield db
+        except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
+            raise
+        except sqlite3.DatabaseError as error:
+            raise self._explain(error) from error
+        except UnicodeEncodeError as error:
+            raise InputError(f"text holds an invalid character: {error.object[error.start : error.end]!r}") from error
+        finally:
+            db.rollback()
+            if patience != PATIENCE:
+                _wait_up_to(db, PATIENCE)
+            self._give_back(db)
+
+    def _take(self, create: bool) -> Connection:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            return self._connect(create)
+
+    def _give_back(self, db: Connection) -> None:
+        self._idle.append(db)
+        if self._closed:
+            self._close_idle()
+
+    def _close_idle(self) -> None:
+        idle, self._idle = self._idle, []
+        for db in idle:
+            db.close()
+
+    def _connect(self, create: bool) -> Connection:
+        if self._closed:
+            raise StoreError(f"{self.path} has been closed")
+        if not create and not self.exists:
+            raise self._missing()
+        db = None
+        try:
+            address = f"{self.path.as_uri()}?mode={'rwc' if create else 'rw'}"
+            db = sqlite3.connect(address, uri=True, timeout=PATIENCE, isolation_level=None, check_same_thread=False)
+            # In WAL mode only FULL syncs at each commit; macOS needs fullfsync besides.
+            db.executescript(
+                "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON;"
+                "PRAGMA cache_size = -32000; PRAGMA journal_size_limit = 33554432"
+            )
+            if _is_blank(db):
+                if not create:
+                    raise self._missing()
+                _create_tables(db)
+            self._check_format(db)
+        except (sqlite3.DatabaseError, CastbookError) as error:
+            if db:
+                db.close()
+            if isinstance(error, CastbookError):
+                raise
+            raise self._explain(error) from error
+        return db
+
+    def _check_format(self, db: Connection) -> None:
+        if db.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
+            raise StoreError(f"{self.path} is not a castbook")
+        found = db.execute("PRAGMA user_version").fetchone()[0]
+        if found > FORMAT_VERSION:
+            raise StoreError(
+                f"{self.path} comes from a newer Castbook (format {found}; this one reads {FORMAT_VERSION}): upgrade"
+            )
+
+    def _remove_if_unused(self) -> None:
+        """A first write that failed leaves no file behind, unless another program has begun to use it."""
+        try:
+            unused = self.version() == 0
+        except CastbookError:
+            return
+        self._close_idle()
+        # SQLite removes the log when the last connection closes.
+        if unused and not Path(f"{self.path}-wal").exists():
+            self.path.unlink()
+
+    def _missing(self) -> NotFoundError:
+        return NotFoundError(f"there is no castbook at {self.path}; importing parts creates one")
+
+    def _busy(self) -> StoreError:
+        return StoreError(f"another program is still writing to {self.path}; nothing was changed")
+
+    def _explain(self, error: sqlite3.DatabaseError) -> StoreError:
+        match getattr(error, "sqlite_errorcode", 0) & 0xFF:
+            case sqlite3.SQLITE_NOTADB:
+                return StoreError(f"{self.path} is not a castbook")
+            case sqlite3.SQLITE_BUSY:
+                return self._busy()
+            case sqlite3.SQLITE_CORRUPT:
+                return StoreError(f"{self.path} is damaged; restore a backup")
+            case sqlite3.SQLITE_CANTOPEN:
+                return StoreError(f"cannot open {self.path}: check that its folder exists and may be written")
+        return StoreError(f"cannot use {self.path}: {error}; nothing was changed")
+
+
+def latest_change(db: Connection, *topics: str) -> int:
+    """The version of these topics as this transaction sees it."""
+    newest = "SELECT max(version) FROM changes WHERE topic = ?"
+    return max(db.execute(newest, (topic,)).fetchone()[0] or 0 for topic in topics)
+
+
+def _wait_up_to(db: Connection, seconds: float) -> None:
+    db.execute(f"PRAGMA busy_timeout = {int(seconds * 1000)}")
+
+
+def _is_blank(db: Connection) -> bool:
+    return not db.execute("SELECT 1 FROM sqlite_master LIMIT 1").fetchone()
+
+
+def _create_tables(db: Connection) -> None:
+    # Large pages read the stored index back faster, and still keep a single write small.
+    db.executescript("PRAGMA page_size = 16384; PRAGMA journal_mode = WAL")
+    schema = Path(__file__).with_name("schema.sql").read_text(encoding="utf-8")
+    stamps = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};"
+    try:
+        db.executescript(f"BEGIN IMMEDIATE; {schema} {stamps} COMMIT")
+    except sqlite3.OperationalError:
+        db.rollback()
+        if _is_blank(db):  # otherwise another process has just made them
+            raise

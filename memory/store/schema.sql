@@ -1,0 +1,108 @@
+-- Format 1. A change here needs a new FORMAT_VERSION, a migration and a castbook in fixtures/.
+
+-- Every write appends here in its own transaction, so the highest version names the state of the records.
+CREATE TABLE changes (
+    version INTEGER PRIMARY KEY,
+    topic TEXT NOT NULL,
+    part TEXT  -- NULL where too much changed to list
+);
+CREATE INDEX changes_by_topic ON changes (topic, version);
+
+CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);  -- JSON
+
+-- A feature together with the column it came from.
+CREATE TABLE features (
+    id INTEGER PRIMARY KEY,
+    folded TEXT NOT NULL,
+    source TEXT NOT NULL,
+    spelling TEXT NOT NULL,
+    UNIQUE (folded, source)
+);
+
+CREATE TABLE measures (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE);
+
+-- One row for each revision of a part.
+CREATE TABLE designs (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,  -- never reused, since derived data refers to it
+    part TEXT NOT NULL,
+    revision TEXT NOT NULL COLLATE NOCASE,
+    latest INTEGER NOT NULL,
+    name TEXT,
+    status TEXT CHECK (status IN ('cast', 'design')),
+    features BLOB NOT NULL,  -- features.id, each a little-endian int32
+    measures BLOB NOT NULL,  -- pairs of measures.id (int32) and value (float64), little-endian, in order of id
+    attributes TEXT,  -- a JSON object
+    UNIQUE (part, revision)
+);
+
+CREATE TABLE episodes (
+    id INTEGER PRIMARY KEY,
+    episode TEXT NOT NULL UNIQUE,
+    design INTEGER REFERENCES designs (id),
+    date TEXT,
+    defect TEXT,
+    cause TEXT,
+    cure TEXT,
+    outcome TEXT CHECK (outcome IN ('worked', 'failed')),
+    poured INTEGER,
+    scrapped INTEGER,
+    notes TEXT,
+    conditions TEXT  -- a JSON object
+);
+CREATE INDEX episodes_by_design ON episodes (design, defect);
+
+-- What is not given is stored as '' (or -1), because NULLs would never collide in the key.
+CREATE TABLE prices (
+    part TEXT NOT NULL,
+    supplier TEXT NOT NULL COLLATE NOCASE,
+    date TEXT NOT NULL,
+    quantity REAL NOT NULL,
+    currency TEXT NOT NULL,
+    price REAL NOT NULL,
+    per REAL NOT NULL,
+    PRIMARY KEY (part, supplier, date, quantity, currency)
+) WITHOUT ROWID;
+
+CREATE TABLE demand (
+    part TEXT PRIMARY KEY,
+    grain TEXT NOT NULL CHECK (grain IN ('day', 'week', 'month')),
+    periods BLOB NOT NULL,
+    quantities BLOB NOT NULL
+);
+
+CREATE TABLE aliases (
+    kind TEXT NOT NULL,
+    folded TEXT NOT NULL,
+    spelling TEXT NOT NULL,
+    target TEXT NOT NULL,
+    PRIMARY KEY (kind, folded)
+);
+
+CREATE TABLE attachments (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    part TEXT,
+    episode TEXT REFERENCES episodes (episode) ON DELETE CASCADE,
+    filename TEXT NOT NULL,
+    media_type TEXT NOT NULL,
+    thumbnail BLOB,
+    content BLOB NOT NULL,
+    CHECK ((part IS NULL) != (episode IS NULL))
+);
+CREATE INDEX attachments_by_part ON attachments (part);
+CREATE INDEX attachments_by_episode ON attachments (episode);
+
+-- Whatever can be worked out again from the records. Deleting these rows loses nothing but time.
+CREATE TABLE derived (
+    name TEXT PRIMARY KEY,
+    version INTEGER NOT NULL,  -- of the records it was made from
+    recipe TEXT NOT NULL,  -- the options and the code it was made with
+    checksum INTEGER NOT NULL,
+    contents TEXT NOT NULL  -- JSON: plain values, and the type and shape of each array
+);
+CREATE TABLE derived_arrays (
+    name TEXT NOT NULL REFERENCES derived (name) ON DELETE CASCADE,
+    array TEXT NOT NULL,
+    start INTEGER NOT NULL,
+    bytes BLOB NOT NULL,
+    UNIQUE (name, array, start)
+);

@@ -1,0 +1,52 @@
+"""When two spellings are the same word."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Literal
+
+Kind = Literal["feature", "defect", "cause", "cure"]
+
+
+@lru_cache(maxsize=1 << 17)
+def fold(text: str) -> str:
+    """The form in which words are compared: case and spacing make no difference."""
+    spaced = unicodedata.normalize("NFKC", text).casefold().replace(":", ": ")
+    return " ".join(spaced.split()).replace(" :", ":")
+
+
+@lru_cache(maxsize=1 << 12)
+def measure_name(text: str) -> str:
+    """The name under which a measure is stored: `Annual Usage` is `annual_usage`."""
+    return re.sub(r"[\s_-]+", "_", fold(text)).strip("_")
+
+
+def nearest_spellings(word: str, known: Iterable[str], limit: int = 3) -> tuple[str, ...]:
+    """The known words that `word` may be a slip for, or a piece of, likeliest first."""
+    wanted = fold(word)
+    spellings = {fold(name): name for name in known}
+    pairs = {wanted[i : i + 3] for i in range(max(len(wanted) - 2, 1))}
+    # difflib takes seconds over a large vocabulary, so it sees only the words with most letter runs in common.
+    shortlist = sorted(spellings, key=lambda key: (-sum(run in key for run in pairs), len(key), key))[:200]
+    close = difflib.get_close_matches(wanted, shortlist, limit, cutoff=0.7)
+    close += [key for key in shortlist if len(wanted) > 2 and wanted in key and key not in close]
+    return tuple(spellings[key] for key in close[:limit])
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """The user's aliases: for each kind of word, a folded spelling and the spelling it stands for."""
+
+    aliases: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+
+    def spelling(self, kind: Kind, text: str) -> str:
+        """How to show `text`: as its alias's target if it has one, else as written."""
+        merged = self.aliases.get(kind)
+        return merged.get(fold(text), text) if merged else text
+
+    def key(self, kind: Kind, text: str) -> str:
+        """Equal for all spellings of one word."""
+        return fold(self.spelling(kind, text))
