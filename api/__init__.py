@@ -1,0 +1,1 @@
+"""The JSON API and the pages: HTTP translated to and from `Castbook`'s methods."""

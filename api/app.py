@@ -1,0 +1,66 @@
+"""The WSGI application."""
+
+from typing import Any
+
+from flask import Flask, Response, current_app, request
+from flask_smorest import Api
+from werkzeug.exceptions import HTTPException
+from werkzeug.routing import BaseConverter
+
+from api.context import PREFIX
+from api.errors import Failure, as_problem
+from api.jobs import Jobs
+from api.operations import respond
+from api.routes import (
+    anomalies,
+    attachments,
+    cad,
+    demand,
+    families,
+    records,
+    retrieval,
+    transfer,
+    troubleshooting,
+    upkeep,
+)
+from cbr import Castbook, __version__
+from cbr.schemas import answer_schema
+
+GROUPS = (retrieval, troubleshooting, records, transfer, attachments, families, anomalies, demand, cad, upkeep)
+
+
+class _Id(BaseConverter):
+    """The rest of the path, since an id may hold slashes anywhere."""
+
+    regex = ".+"
+    part_isolating = False
+
+
+class _Api(Api):
+    ERROR_SCHEMA = answer_schema(Failure)
+
+    def _register_error_handlers(self) -> None:
+        self._app.register_error_handler(Exception, _explain)
+
+
+def create_app(book: Castbook) -> Flask:
+    app = Flask(__name__, static_folder=None)
+    app.extensions.update(castbook=book, jobs=Jobs())
+    app.url_map.converters["id"] = _Id
+    app.url_map.merge_slashes = False
+    app.config.update(API_TITLE="Castbook", API_VERSION=__version__, OPENAPI_VERSION="3.1.0", OPENAPI_URL_PREFIX=PREFIX)
+    api = _Api(app)
+    for group in GROUPS:
+        api.register_blueprint(group.routes)
+    app.extensions["openapi"] = api.spec
+    return app
+
+
+def _explain(error: Any) -> Response:
+    problem, status = as_problem(error)
+    if status == 500:
+        current_app.logger.error("%s %r failed", request.method, request.path, exc_info=error)
+    response = respond(Failure(problem), status)
+    if isinstance(error, HTTPException):
+        response.headers.extend(header for header in error.get_headers() if header[0] != "Content-Type")
+    return response

@@ -1,0 +1,95 @@
+"""Long work, run in the background and polled."""
+
+import logging
+import secrets
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from werkzeug.exceptions import TooManyRequests
+
+from api.errors import Problem, as_problem
+from cbr import CastbookError, NotFoundError, Stage, listening
+
+MOST_RUNNING = 4
+MOST_KEPT = 32
+
+log = logging.getLogger("castbook")
+
+
+@dataclass(frozen=True)
+class JobStatus:
+    """Poll until `state` is no longer `running`. Once it is `done`, `result` is the address of the answer."""
+
+    job: str
+    operation: str
+    state: Literal["running", "done", "failed"]
+    stage: str | None
+    done: int | None
+    total: int | None
+    result: str | None
+    error: Problem | None
+
+
+class Job:
+    def __init__(self, operation: str, results: str) -> None:
+        self.id, self.operation, self._results = secrets.token_hex(12), operation, results
+        self.answer: Any = None
+        self.error: Exception | None = None
+        self.finished = threading.Event()
+        self._stages: list[Stage] = []
+
+    def run(self, work: Callable[[], Any]) -> None:
+        try:
+            with listening(self._follow):
+                self.answer = work()
+        except Exception as error:
+            if not isinstance(error, CastbookError):
+                log.exception("job %s failed", self.operation)
+            self.error = error
+        finally:
+            self.finished.set()
+
+    def status(self) -> JobStatus:
+        if not self.finished.is_set():
+            stage = (self._stages or [Stage("Starting")])[-1]
+            return JobStatus(self.id, self.operation, "running", stage.label, stage.done, stage.total, None, None)
+        if self.error:
+            return JobStatus(self.id, self.operation, "failed", None, None, None, None, as_problem(self.error)[0])
+        return JobStatus(self.id, self.operation, "done", None, None, None, self._results + self.id, None)
+
+    def _follow(self, stage: Stage) -> None:
+        stages = self._stages if stage in self._stages else [*self._stages, stage]
+        self._stages = [each for each in stages if not each.finished]
+
+
+class Jobs:
+    """The running jobs, and the latest finished ones. They last as long as the server."""
+
+    def __init__(self) -> None:
+        self._jobs: dict[str, Job] = {}
+        self._lock = threading.Lock()
+
+    def start(self, operation: str, work: Callable[[], Any], results: str) -> Job:
+        """Run `work` in a thread. Its answer will be at `results` followed by the job's id."""
+        job = Job(operation, results)
+        with self._lock:
+            finished = [each.id for each in self._jobs.values() if each.finished.is_set()]
+            if len(self._jobs) - len(finished) >= MOST_RUNNING:
+                raise TooManyRequests(f"{MOST_RUNNING} jobs are running, which is the limit; try again when one ends")
+            for old in finished[:-MOST_KEPT]:
+                del self._jobs[old]
+            self._jobs[job.id] = job
+        # A daemon, so that it cannot hold up a stop: whatever it writes is one transaction.
+        threading.Thread(target=job.run, args=(work,), name=operation, daemon=True).start()
+        return job
+
+    def get(self, job: str) -> Job:
+        if found := self._jobs.get(job):
+            return found
+        raise NotFoundError(f"there is no job {job!r}; the server keeps the last {MOST_KEPT} until it stops")
+
+    def running(self) -> list[Job]:
+        with self._lock:
+            return [job for job in self._jobs.values() if not job.finished.is_set()]

@@ -1,0 +1,5 @@
+"""Demand groups and forecasts."""
+
+from api.operations import Operations
+
+routes = Operations("demand", __doc__)

@@ -1,0 +1,5 @@
+"""Tables in and out."""
+
+from api.operations import Operations
+
+routes = Operations("transfer", __doc__)

@@ -1,0 +1,7 @@
+"""Photographs and drawings."""
+
+from cbr.front.base import Front
+
+
+class Attachments(Front):
+    pass

@@ -1,0 +1,7 @@
+"""Parts and questions from CAD files."""
+
+from cbr.front.base import Front
+
+
+class Cad(Front):
+    pass

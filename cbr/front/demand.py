@@ -1,0 +1,7 @@
+"""Demand groups and forecasts."""
+
+from cbr.front.base import Front
+
+
+class Demand(Front):
+    pass

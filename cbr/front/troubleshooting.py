@@ -1,0 +1,7 @@
+"""The defects to expect, and the cures that worked."""
+
+from cbr.front.base import Front
+
+
+class Troubleshooting(Front):
+    pass

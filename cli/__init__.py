@@ -1,0 +1,1 @@
+"""The `castbook` command. Modules here import nothing heavy until a command runs."""

@@ -1,0 +1,5 @@
+"""Overpriced parts, wrong records and duplicates."""
+
+import click
+
+COMMANDS: list[click.Command] = []

@@ -1,0 +1,5 @@
+"""Photographs and drawings."""
+
+import click
+
+COMMANDS: list[click.Command] = []

@@ -1,0 +1,5 @@
+"""Parts and questions from CAD files."""
+
+import click
+
+COMMANDS: list[click.Command] = []

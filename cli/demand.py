@@ -1,0 +1,5 @@
+"""Demand groups and forecasts."""
+
+import click
+
+COMMANDS: list[click.Command] = []

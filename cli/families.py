@@ -1,0 +1,5 @@
+"""Part families by their measures, and the study that compares algorithms."""
+
+import click
+
+COMMANDS: list[click.Command] = []

@@ -1,0 +1,51 @@
+"""The entry point."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from cbr import CastbookError, __version__, listening
+from cli import anomalies, attachments, cad, demand, families, records, retrieval, transfer, troubleshooting, upkeep
+from cli.progress import ProgressDisplay
+
+GROUPS = (retrieval, troubleshooting, records, transfer, attachments, families, anomalies, demand, cad, upkeep)
+
+
+class _Main(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            with ProgressDisplay() as display, listening(display.show):
+                return super().invoke(ctx)
+        except CastbookError as error:
+            raise click.ClickException(error.message) from error
+        except OSError as error:
+            if isinstance(error, BrokenPipeError):
+                raise
+            raise click.ClickException(f"{error.filename or 'cannot go on'}: {error.strerror or error}") from error
+
+
+@click.group(
+    "castbook",
+    cls=_Main,
+    commands=[command for group in GROUPS for command in group.COMMANDS],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120, "show_default": True},
+)
+@click.option(
+    "--db",
+    type=click.Path(dir_okay=False, path_type=Path),
+    default="castbook.db",
+    envvar="CASTBOOK_DB",
+    show_envvar=True,
+    help="The castbook file.",
+)
+@click.version_option(__version__)
+def castbook(db: Path) -> None:
+    """A manufacturer's memory of the parts it has made. Start with `castbook demo`."""
+
+
+def main() -> None:
+    # Redirected output is UTF-8 everywhere; Windows would otherwise fail on a name outside its code page.
+    sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+    castbook()

@@ -1,0 +1,5 @@
+"""Similar parts and the cluster tree."""
+
+import click
+
+COMMANDS: list[click.Command] = []

@@ -1,0 +1,5 @@
+"""Tables in and out."""
+
+import click
+
+COMMANDS: list[click.Command] = []

@@ -1,0 +1,5 @@
+"""Looking after the file."""
+
+import click
+
+COMMANDS: list[click.Command] = []
