@@ -1,0 +1,1 @@
+"""Timings on synthetic data. Run one as `python -m benchmarks.NAME`."""

@@ -1,0 +1,1 @@
+"""Plots of answers, as SVG text."""
