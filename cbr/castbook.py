@@ -9,12 +9,15 @@ from cbr.front.demand import Demand
 from cbr.front.families import Families
 from cbr.front.records import Records
 from cbr.front.retrieval import Retrieval
+from cbr.front.sample import Sample
 from cbr.front.transfer import Transfer
 from cbr.front.troubleshooting import Troubleshooting
 from cbr.front.upkeep import Upkeep
 
 
-class Castbook(Records, Transfer, Attachments, Retrieval, Troubleshooting, Families, Anomalies, Demand, Cad, Upkeep):
+class Castbook(
+    Records, Sample, Transfer, Attachments, Retrieval, Troubleshooting, Families, Anomalies, Demand, Cad, Upkeep
+):
     """A castbook file, with a method for each operation. The first write creates the file; a question never does.
 
     Threads may share one `Castbook`, and processes one file. Every answer reflects every committed write.

@@ -1,0 +1,85 @@
+"""The sample's scrap log: each cast part's runs, its troubles and what was tried."""
+
+import datetime
+from collections.abc import Iterator
+from random import Random
+from typing import Any
+
+import pandas as pd
+
+from cbr.sample.castings import Casting
+from cbr.sample.practice import CAUSES, HANDBOOK, Cause, Cure
+from cbr.sample.products import ALLOYS
+
+FIRST_DAY = datetime.date(2024, 1, 1)
+DAYS = 1095
+
+Row = dict[str, Any]
+
+
+def episodes_table(castings: list[Casting], chance: Random) -> pd.DataFrame:
+    """Runs in order of date, then handbook advice. A cure that changes the geometry adds a revision to its casting."""
+    rows = [row for casting in castings if casting.status == "cast" for row in _runs(casting, chance)]
+    rows.sort(key=lambda row: row["date"])
+    rows += [
+        {"defect": d, "cause": why, "cure": cure, "notes": "Synthetic handbook advice"} for d, why, cure in HANDBOOK
+    ]
+    table = pd.DataFrame(rows).astype({"poured": "Int64", "scrapped": "Int64"})
+    table.insert(0, "episode", [f"RUN-{number:05}" for number in range(1, len(rows) + 1)])
+    return table
+
+
+def _runs(casting: Casting, chance: Random) -> Iterator[Row]:
+    stories = [(cause, _attempts(cause, casting, chance)) for cause in CAUSES if _strikes(cause, casting, chance)]
+    count = sum(len(attempts) for _, attempts in stories) + 1
+    days = iter(sorted(chance.sample(range(DAYS), count)))
+    # Changes of geometry come last, so that each defect is met on the features that caused it.
+    for cause, attempts in sorted(stories, key=lambda story: bool(story[1][-1][0].removes)):
+        for cure, outcome in attempts:
+            yield _run(casting, next(days), cause, chance) | {"cure": cure.name, "outcome": outcome}
+            if cure.removes and outcome == "worked":
+                casting.revisions.append(casting.revisions[-1] - {cure.removes})
+    if all(attempts[-1][1] == "worked" for _, attempts in stories):
+        yield _run(casting, next(days), None, chance)
+
+
+def _strikes(cause: Cause, casting: Casting, chance: Random) -> bool:
+    if casting.process not in cause.processes:
+        return False
+    odds = cause.rate
+    for feature, factor in cause.factors.items():
+        if feature in casting.revisions[0] or feature in (casting.material, casting.process):
+            odds *= factor
+    return chance.random() < odds / (1 + odds)
+
+
+def _attempts(cause: Cause, casting: Casting, chance: Random) -> list[tuple[Cure, str | None]]:
+    """Cures in the order tried, until one works, none is left, or nobody writes down the result."""
+    cures = [cure for cure in cause.cures if not cure.removes or cure.removes in casting.revisions[0]]
+    cures.sort(key=lambda cure: chance.random() * (0.5 + cure.success) * (0.7 if cure.removes else 1), reverse=True)
+    attempts: list[tuple[Cure, str | None]] = []
+    for cure in cures:
+        outcome = None if chance.random() < 0.1 else "worked" if chance.random() < cure.success else "failed"
+        attempts.append((cure, outcome))
+        if outcome != "failed":
+            break
+    return attempts
+
+
+def _run(casting: Casting, day: int, cause: Cause | None, chance: Random) -> Row:
+    poured = max(6, round(chance.lognormvariate(5, 0.5) / casting.measures["weight"] ** 0.4))
+    temperature = ALLOYS[casting.material].pouring_temperature + chance.gauss(cause.superheat if cause else 0, 10)
+    return {
+        "part": casting.part,
+        "revision": casting.revision,
+        "date": (FIRST_DAY + datetime.timedelta(day)).isoformat(),
+        "defect": cause and cause.defect,
+        "cause": cause and cause.name,
+        "cure": None,
+        "outcome": None,
+        "poured": poured,
+        "scrapped": max(1, round(poured * chance.betavariate(2, 10))) if cause else 0,
+        "notes": None,
+        "pouring temperature": round(temperature),
+        "shift": chance.choice(("early", "late", "night")),
+    }
