@@ -1,0 +1,283 @@
+"""The compiled loops of the search.
+
+Rows are ordered by the size of their feature set and cut into tiles. For one tile at a time, the bitmaps of the
+query's features are added in bit-sliced counters, which counts the shared features of 64 rows in each operation.
+Only rows whose count could beat the worst match so far are looked at, and most tiles are skipped by a bound.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memory.compiled import count_bits, inlined, kernel
+from memory.search.similarity import NEUTRAL
+
+WORDS = 64
+"""Words of 64 rows in a tile."""
+TILE = 64 * WORDS
+LOW, HIGH, BLANK = range(3)
+"""A box around the positions of one measure: their least, their greatest, and 1 if some row lacks the measure."""
+SMALLEST, LARGEST, FIRST = range(3)
+"""Of a tile: the sizes of its feature sets, and the earliest of its designs, which wins ties."""
+
+_ONE = np.uint64(1)
+_PLANES = 18
+
+
+@kernel
+def invert(
+    starts: NDArray,
+    features: NDArray,
+    order: NDArray,
+    slots: NDArray,
+    ends: NDArray,
+    bitmaps: NDArray,
+    postings: NDArray,
+) -> None:
+    """Fill the bitmap of each feature that has a slot, and the list of rows of every other, advancing its end."""
+    for row in range(len(order)):
+        for at in range(starts[order[row]], starts[order[row] + 1]):
+            feature = features[at]
+            if slots[feature] >= 0:
+                bitmaps[slots[feature], row >> 6] |= _ONE << np.uint64(row & 63)
+            else:
+                postings[ends[feature]] = row
+                ends[feature] += 1
+
+
+@inlined
+def _set_bound(count: int, size: int, terms: tuple) -> float:
+    """The most set similarity that a set of `size` can have if its counter reads `count`. Exact without weights."""
+    asked, total, unit, least_units, light = terms
+    shared = count if least_units == 1 else count // least_units
+    return min(count * unit, total) / (total + max(0, size - min(shared, asked) - light))
+
+
+@kernel
+def _box_bound(boxes: NDArray, box: int, measures: NDArray, targets: NDArray, limits: NDArray) -> float:
+    """The most summed closeness of any row in a box, or -1 if none can be in the ranges."""
+    for at in range(len(limits)):
+        measure = int(limits[at, 0])
+        if boxes[measure, box, HIGH] < limits[at, 3] or boxes[measure, box, LOW] > limits[at, 4]:
+            return -1.0
+    total = np.float32(0)
+    for at in range(len(measures)):
+        measure = measures[at]
+        gap = max(boxes[measure, box, LOW] - targets[at], targets[at] - boxes[measure, box, HIGH], np.float32(0))
+        total += max(np.float32(1) / (np.float32(1) + gap), boxes[measure, box, BLANK] * np.float32(NEUTRAL))
+    return float(total)
+
+
+@inlined
+def _add(counters: NDArray, plane: int, planes: int) -> None:
+    """Add the bits held after the last plane to the counters, from `plane` up."""
+    for level in range(plane, planes):
+        base = np.uint64(level * WORDS)
+        for word in range(WORDS):
+            held, carry = counters[base + np.uint64(word)], counters[_PLANES * WORDS + word]
+            counters[base + np.uint64(word)] = held ^ carry
+            counters[_PLANES * WORDS + word] = held & carry
+
+
+@kernel
+def _count(
+    counters: NDArray, tile: int, asked: NDArray, bitmaps: NDArray, slots: NDArray, starts: NDArray, postings: NDArray
+) -> int:
+    """Count the units of the asked features that each row of a tile has. Returns the number of planes used."""
+    planes = total = 0
+    for term in range(len(asked)):
+        feature, units = asked[term, 0], asked[term, 1]
+        plane = 0
+        while units >> plane:
+            if units >> plane & 1:
+                total += 1 << plane
+                while total >> planes:
+                    for word in range(WORDS):
+                        counters[np.uint64(planes * WORDS + word)] = 0
+                    planes += 1
+                if slots[feature] >= 0:
+                    slot, first = np.uint64(slots[feature]), np.uint64(tile * WORDS)
+                    for word in range(WORDS):
+                        counters[_PLANES * WORDS + word] = bitmaps[slot, first + np.uint64(word)]
+                else:
+                    for word in range(WORDS):
+                        counters[_PLANES * WORDS + word] = 0
+                    at, end = starts[feature], starts[feature + 1]
+                    while at < end:
+                        middle = (at + end) >> 1
+                        at, end = (middle + 1, end) if postings[middle] < tile * TILE else (at, middle)
+                    while at < starts[feature + 1] and postings[at] < (tile + 1) * TILE:
+                        row = postings[at] - tile * TILE
+                        counters[_PLANES * WORDS + (row >> 6)] |= _ONE << np.uint64(row & 63)
+                        at += 1
+                _add(counters, plane, planes)
+            plane += 1
+    return planes
+
+
+@inlined
+def _beats(score: float, design: int, other_score: float, other_design: int) -> bool:
+    return (score > other_score) | ((score == other_score) & (design < other_design))
+
+
+@kernel
+def _replace_worst(scores: NDArray, designs: NDArray, size: int, score: float, design: int) -> None:
+    """Put a match at the top of a heap that keeps its worst there, and let it sink to its place."""
+    at = 0
+    while 2 * at + 1 < size:
+        child = 2 * at + 1
+        if child + 1 < size and _beats(scores[child], designs[child], scores[child + 1], designs[child + 1]):
+            child += 1
+        if not _beats(score, design, scores[child], designs[child]):
+            break
+        scores[at], designs[at] = scores[child], designs[child]
+        at = child
+    scores[at], designs[at] = score, design
+
+
+@kernel
+def best_designs(
+    starts: NDArray,
+    features: NDArray,
+    order: NDArray,
+    sizes: NDArray,
+    tiles: NDArray,
+    bitmaps: NDArray,
+    slots: NDArray,
+    posting_starts: NDArray,
+    postings: NDArray,
+    values: NDArray,
+    positions: NDArray,
+    word_boxes: NDArray,
+    tile_boxes: NDArray,
+    allowed: NDArray,
+    asked: NDArray,
+    terms: tuple,
+    weights: NDArray,
+    measures: NDArray,
+    targets: NDArray,
+    blend: tuple,
+    limits: NDArray,
+    scores: NDArray,
+    designs: NDArray,
+) -> int:
+    """Fill `scores` and `designs` with the best matches, best first and ties by design, and count them.
+
+    The arguments up to `tile_boxes` are the arrays of a `SearchIndex`. Then:
+    allowed: a bit for each row that may match.
+    asked: rows of (feature, units), a feature's weight being at most its units × the unit.
+    terms: (len(asked), the weight of all the query's features, the unit, the least units, and the number of
+        other features that weigh less than 1).
+    weights: empty, or every feature's weight, negated for those of the query.
+    measures, targets: the measures asked for, and the positions asked for.
+    blend: (the share of the features, the number of measures asked for, how many of those no row has).
+    limits: rows of (measure, least value, greatest value, least position, greatest position).
+    """
+    share, wanted, absent = blend
+    rest, lacking = (1 - share) / max(wanted, 1), absent * NEUTRAL
+    boxed = len(measures) + len(limits) > 0
+    all_units = most_units = 0
+    for term in range(len(asked)):
+        all_units += asked[term, 1]
+        most_units = max(most_units, asked[term, 1])
+
+    nearness, bounds = np.empty(len(tiles)), np.empty(len(tiles))
+    left = 0
+    for tile in range(len(tiles)):
+        near = _box_bound(tile_boxes, tile, measures, targets, limits) if boxed else 0.0
+        sets = _set_bound(min(all_units, most_units * tiles[tile, LARGEST]), tiles[tile, SMALLEST], terms)
+        nearness[tile] = rest * (near + lacking)
+        bounds[tile] = share * sets + nearness[tile] if near >= 0 else -1.0
+        if bounds[tile] > bounds[left]:
+            left = tile
+
+    # The heap starts full of scores of zero, which only a part with something in common can beat.
+    for at in range(len(scores)):
+        scores[at], designs[at] = 0.0, -1
+    counters, closeness = np.empty((_PLANES + 1) * WORDS, np.uint64), np.empty(64, np.float32)
+    right, need = left + 1, 0
+    for _ in range(len(tiles)):  # outward from the most promising tile, so that the worst match improves early
+        if right >= len(tiles) or (left >= 0 and bounds[left] >= bounds[right]):
+            tile, left = left, left - 1
+        else:
+            tile, right = right, right + 1
+        smallest, first = tiles[tile, SMALLEST], tiles[tile, FIRST]
+        if not _beats(bounds[tile], first, scores[0], designs[0]):
+            continue
+        need = max(need - 1, 0)
+        while need and _beats(share * _set_bound(need, smallest, terms) + nearness[tile], first, scores[0], designs[0]):
+            need -= 1
+        while not _beats(share * _set_bound(need, smallest, terms) + nearness[tile], first, scores[0], designs[0]):
+            need += 1
+
+        planes = _count(counters, tile, asked, bitmaps, slots, posting_starts, postings)
+        for word in range(WORDS):
+            counters[_PLANES * WORDS + word] = ~np.uint64(0)
+        for plane in range(planes):  # count >= need, decided from the lowest bit up
+            base, either = np.uint64(plane * WORDS), np.uint64(0) if need >> plane & 1 else ~np.uint64(0)
+            for word in range(WORDS):
+                bits, enough = counters[base + np.uint64(word)], counters[_PLANES * WORDS + word]
+                counters[_PLANES * WORDS + word] = bits & enough | (bits | enough) & either
+
+        for word in range(WORDS):
+            if not counters[_PLANES * WORDS + word]:
+                continue
+            box = tile * WORDS + word
+            hits = counters[_PLANES * WORDS + word] & allowed[box]
+            near = _box_bound(word_boxes, box, measures, targets, limits) if boxed and hits else 0.0
+            if near < 0:
+                continue
+            if len(measures) and hits:
+                # Walk down the planes to the highest count among the hits.
+                best, highest = hits, 0
+                for plane in range(planes - 1, -1, -1):
+                    if best & counters[plane * WORDS + word]:
+                        best &= counters[plane * WORDS + word]
+                        highest += 1 << plane
+                sets = share * _set_bound(highest, smallest, terms)
+                if not _beats(sets + rest * (near + lacking), first, scores[0], designs[0]):
+                    continue
+                for bit in range(64):
+                    closeness[bit] = 0
+                for at in range(len(measures)):
+                    measure, row, target = np.uint64(measures[at]), np.uint64(box * 64), targets[at]
+                    for bit in range(64):
+                        close = np.float32(1) / (np.float32(1) + abs(positions[measure, row + np.uint64(bit)] - target))
+                        closeness[bit] += close if close == close else np.float32(NEUTRAL)
+                worst, near_enough = scores[0], np.uint64(0)
+                for bit in range(64):
+                    near_enough |= np.uint64(sets + rest * (closeness[bit] + lacking) >= worst) << np.uint64(bit)
+                hits &= near_enough
+
+            while hits:
+                bit = count_bits(~hits & (hits - _ONE))
+                hits &= hits - _ONE
+                count, place = 0, box * 64 + bit
+                for plane in range(planes):
+                    count += np.int64(counters[plane * WORDS + word] >> np.uint64(bit) & _ONE) << plane
+                measured = rest * ((closeness[bit] if len(measures) else 0.0) + lacking)
+                score = share * _set_bound(count, sizes[place], terms) + measured
+                if score < scores[0]:
+                    continue
+                design = order[place]
+                fits = count > 0
+                for at in range(len(measures)):
+                    fits |= not np.isnan(positions[measures[at], place])
+                for at in range(len(limits)):
+                    fits &= limits[at, 1] <= values[int(limits[at, 0]), design] <= limits[at, 2]
+                if fits and len(weights) and _beats(score, design, scores[0], designs[0]):
+                    shared, union = 0.0, terms[1]
+                    for at in range(starts[design], starts[design + 1]):
+                        shared -= min(weights[features[at]], 0.0)
+                        union += max(weights[features[at]], 0.0)
+                    score = share * (shared / union) + measured
+                if fits and _beats(score, design, scores[0], designs[0]):
+                    _replace_worst(scores, designs, len(scores), score, np.int64(design))
+
+    found = 0
+    for size in range(len(scores) - 1, -1, -1):  # heapsort leaves the worst last
+        score, last = scores[size], designs[size]
+        scores[size], designs[size] = scores[0], designs[0]
+        found += designs[size] >= 0
+        if size:
+            _replace_worst(scores, designs, size, score, last)
+    return found
