@@ -63,12 +63,16 @@ CREATE TABLE prices (
     PRIMARY KEY (part, supplier, date, quantity, currency)
 ) WITHOUT ROWID;
 
+-- A row for each month would be too slow to read back.
 CREATE TABLE demand (
-    part TEXT PRIMARY KEY,
+    part TEXT NOT NULL,
     grain TEXT NOT NULL CHECK (grain IN ('day', 'week', 'month')),
-    periods BLOB NOT NULL,
-    quantities BLOB NOT NULL
-);
+    transactions INTEGER NOT NULL,  -- whether a period without an entry had no demand, rather than being unknown
+    periods BLOB NOT NULL,  -- days, weeks or months since 1970, ascending, each a little-endian int32
+    quantities BLOB NOT NULL,  -- a little-endian float64 for each period; NaN is unknown
+    PRIMARY KEY (part, grain)
+) WITHOUT ROWID;
+CREATE INDEX demand_by_kind ON demand (grain, transactions);
 
 CREATE TABLE aliases (
     kind TEXT NOT NULL,

@@ -1,0 +1,1 @@
+"""Demand as it is remembered: periods, histories, direction matching and conversion."""

@@ -1,0 +1,207 @@
+"""From stored entries to one table of parts by weeks or months, in which only finished periods count."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memory.demand.periods import GRAINS, PER_YEAR, first_day, period_names, period_of, today, weekday
+from memory.errors import InputError
+from memory.records import Grain
+
+YEARS_READ = 10
+"""Older demand says little about next year's, and one mistyped date must not make the table huge."""
+_PARTS_AT_ONCE = 20_000
+_LONGEST_QUIET = 10
+
+
+class Ledger(NamedTuple):
+    """All entries of one grain and kind: part `rows[i]` has entries `bounds[i]` to `bounds[i + 1]`, oldest first.
+
+    A NaN quantity says that the period is unknown. A period without an entry is unknown too, but in a ledger of
+    `transactions` it had no demand if it lies between the ledger's first and last entry, of whichever part.
+    """
+
+    grain: Grain
+    transactions: bool
+    rows: NDArray[np.int64]
+    bounds: NDArray[np.int64]
+    periods: NDArray[np.int32]
+    quantities: NDArray[np.float64]
+
+    @property
+    def span(self) -> range:
+        return range(self.periods[self.bounds[:-1]].min(), self.periods[self.bounds[1:] - 1].max() + 1)
+
+
+@dataclass(frozen=True)
+class History:
+    """`demand[i, t]` is that of `parts[i]` in period `start + t`, or NaN if unknown. Parts are in order of id."""
+
+    parts: Sequence[str]
+    grain: Grain
+    start: int
+    demand: NDArray[np.float64]
+    notes: tuple[str, ...] = ()
+
+    @property
+    def season(self) -> int:
+        return PER_YEAR[self.grain]
+
+    @property
+    def end(self) -> int:
+        """The first period to come."""
+        return self.start + self.demand.shape[1]
+
+    def yearly(self) -> NDArray[np.float64]:
+        """Each part's demand in the latest year, scaled up where part of it is unknown; NaN where all of it is."""
+        year = self.demand[:, -self.season :]
+        with np.errstate(invalid="ignore"):
+            return np.nansum(year, axis=1) * self.season / (~np.isnan(year)).sum(axis=1)
+
+
+def sum_up(parts: Sequence[str], ledgers: Sequence[Ledger], grain: Grain, periods: range) -> NDArray[np.float64]:
+    """Demand by part and period. A stated total outranks the days or weeks within it, so nothing counts twice."""
+    demand = np.full((len(parts), len(periods)), np.nan)
+    for ledger in sorted(ledgers, key=lambda ledger: GRAINS.index(ledger.grain)):
+        finer = demand[ledger.rows] if len(ledgers) > 1 else None
+        if ledger.grain == grain:
+            _enter(demand, ledger, periods)
+        else:
+            _enter_sums(demand, ledger, grain, periods)
+        if finer is not None:
+            demand[ledger.rows] = np.where(np.isnan(demand[ledger.rows]), finer, demand[ledger.rows])
+    return demand
+
+
+def build_history(parts: Sequence[str], ledgers: Sequence[Ledger], grain: Grain | None = None) -> History:
+    """By default weeks where demand was given in weeks, and otherwise months."""
+    coarsest = max((ledger.grain for ledger in ledgers), key=GRAINS.index, default="day")
+    grain = grain or ("week" if coarsest == "week" else "month")
+    if grain == "week" and coarsest == "month":
+        raise InputError.at("grain", "demand that was given by month cannot be split into weeks")
+    spans = [span for ledger in ledgers if (span := whole_periods(ledger, grain))]
+    if not spans:
+        return History(parts, grain, 0, np.empty((len(parts), 0)))
+    now = int(period_of(today(), grain))
+    first, stop = min(span.start for span in spans), max(span.stop for span in spans)
+    if first < now < stop and not _lies_ahead(ledgers):
+        stop = now
+    periods = range(max(first, stop - YEARS_READ * PER_YEAR[grain]), stop)
+    demand = sum_up(parts, ledgers, grain, periods)
+    if _looks_unfinished(demand, PER_YEAR[grain]):
+        demand, stop = demand[:, :-1].copy(), stop - 1
+    _net_returns(demand)
+    latest = max(period_of(first_day(ledger.span[-1], ledger.grain), grain) for ledger in ledgers)
+    notes = (f"Demand from {period_names([stop], grain)[0]} on is left out as unfinished.",) if latest >= stop else ()
+    return History(parts, grain, periods.start, demand, notes)
+
+
+def whole_periods(ledger: Ledger, grain: Grain) -> range:
+    """The periods that a ledger covers from their first working day to their last."""
+    if ledger.grain == grain:
+        return ledger.span
+    first, stop = first_day([ledger.span.start, ledger.span.stop], ledger.grain).tolist()
+    touched = period_of([first, stop - 1], grain).tolist()
+    if ledger.grain == "day":
+        first, stop = _with_quiet_days(ledger)
+    whole = period_of([first - 1, stop], grain).tolist()
+    return range(max(whole[0] + 1, touched[0]), min(whole[1], touched[1] + 1))
+
+
+def _with_quiet_days(ledger: Ledger) -> tuple[int, int]:
+    """An extract does not state its range: it may reach past its entries by days off, and by days quiet by chance."""
+    span = ledger.span
+    entries, weekdays = np.bincount(ledger.periods - span.start), weekday(span)
+    by_weekday = np.bincount(weekdays, entries, minlength=7)
+    days_off = by_weekday < by_weekday.max() / 10
+    quiet_share = np.mean(entries[~days_off[weekdays]] == 0)
+    quiet = min(int(np.log(0.05) / np.log(quiet_share)), _LONGEST_QUIET) if quiet_share else 0
+    first, stop = span.start - quiet, span.stop + quiet
+    while days_off[weekday(first - 1)] or str(np.datetime64(first - 1, "D")).endswith("-01-01"):
+        first -= 1
+    while days_off[weekday(stop)]:
+        stop += 1
+    return first, stop
+
+
+def _lies_ahead(ledgers: Sequence[Ledger]) -> bool:
+    """Whether much of the demand is dated after today: then the dates are a plan's, not open orders or slips."""
+    dates = [(ledger.periods[ledger.quantities > 0], period_of(today(), ledger.grain)) for ledger in ledgers]
+    return sum((periods > now).sum() for periods, now in dates) > 0.1 * sum(len(periods) for periods, _ in dates)
+
+
+def _enter(demand: NDArray[np.float64], ledger: Ledger, periods: range) -> None:
+    if ledger.transactions:
+        _fill_zeros(demand, ledger.rows, ledger.span, periods)
+    for rows, owners, entries in _pieces(ledger):
+        columns, quantities = ledger.periods[entries] - periods.start, ledger.quantities[entries]
+        cells = rows[owners] * len(periods) + columns
+        if ledger.span.start < periods.start or ledger.span.stop > periods.stop:
+            inside = (columns >= 0) & (columns < len(periods))
+            cells, quantities = cells[inside], quantities[inside]
+        demand.reshape(-1)[cells] = quantities
+
+
+def _enter_sums(demand: NDArray[np.float64], ledger: Ledger, grain: Grain, periods: range) -> None:
+    whole = whole_periods(ledger, grain)
+    if not (whole := range(max(whole.start, periods.start), min(whole.stop, periods.stop))):
+        return
+    edges = first_day(range(whole.start, whole.stop + 1), grain)
+    column_of_day = np.repeat(np.arange(len(whole)), np.diff(edges))
+    length = 7 if ledger.grain == "week" else 1  # a week that straddles two months is shared by its days
+
+    def add_up(periods: NDArray, owners: NDArray, n_rows: int, values: NDArray) -> NDArray[np.float64]:
+        sums = np.zeros(n_rows * len(whole))
+        for offset in range(length):
+            days = first_day(periods, ledger.grain) + offset - edges[0]
+            inside = (days >= 0) & (days < len(column_of_day))
+            sums += np.bincount(owners[inside] * len(whole) + column_of_day[days[inside]], values[inside], len(sums))
+        return sums.reshape(n_rows, -1) / length
+
+    columns = np.unique(ledger.periods if not ledger.transactions else ledger.periods[:0])
+    expected = add_up(columns, np.zeros(len(columns), np.int64), 1, np.ones(len(columns)))
+    for rows, owners, entries in _pieces(ledger):
+        sums = add_up(ledger.periods[entries], owners, len(rows), ledger.quantities[entries])
+        if not ledger.transactions:
+            stated = add_up(ledger.periods[entries], owners, len(rows), np.ones(len(owners)))
+            sums[(stated < expected) | (stated == 0)] = np.nan
+        demand[rows, whole.start - periods.start : whole.stop - periods.start] = sums
+
+
+def _fill_zeros(demand: NDArray[np.float64], rows: NDArray[np.int64], span: range, periods: range) -> None:
+    place = rows, slice(max(span.start - periods.start, 0), max(span.stop - periods.start, 0))
+    demand[place] = np.nan_to_num(demand[place], copy=False)
+
+
+def _pieces(ledger: Ledger) -> Iterator[tuple[NDArray[np.int64], NDArray[np.int64], slice]]:
+    """Some parts at a time: their rows, each entry's place among them, and where the entries lie."""
+    for start in range(0, len(ledger.rows), _PARTS_AT_ONCE):
+        bounds = ledger.bounds[start : start + _PARTS_AT_ONCE + 1]
+        owners = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
+        yield ledger.rows[start : start + _PARTS_AT_ONCE], owners, slice(bounds[0], bounds[-1])
+
+
+def _looks_unfinished(demand: NDArray[np.float64], season: int) -> bool:
+    """Whether the last total is so far below all of the past year's that its figures cannot all be in."""
+    year = demand[:, -season - 2 :]
+    year = year[~np.isnan(year).any(axis=1)]
+    if len(year) < 10 or year.shape[1] < 7:
+        return False
+    sizes = np.abs(year).mean(axis=1, keepdims=True)
+    *before, last = (year / np.where(sizes > 0, sizes, 1)).sum(axis=0)  # each part counts alike
+    steps = np.diff(before)
+    return bool(last < 0.75 * min(before) and last < before[-1] - 5 * np.sqrt(np.mean(steps**2)))
+
+
+def _net_returns(demand: NDArray[np.float64]) -> None:
+    """A return cancels the latest sales before it. What exceeds them undoes a sale from before the history."""
+    rows = np.flatnonzero((demand < 0).any(axis=1))
+    netted, owed = demand[rows], np.zeros(len(rows))
+    for column in netted.T[::-1]:
+        net = column - owed
+        column[:] = np.maximum(net, 0)
+        owed = np.where(np.isnan(net), owed, np.maximum(-net, 0))
+    demand[rows] = netted

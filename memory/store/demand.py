@@ -1,0 +1,221 @@
+"""The demand table: for each part and grain, its periods and quantities as two packed arrays."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memory.demand.history import History, Ledger, build_history, sum_up, whole_periods
+from memory.demand.periods import GRAINS, period_names, period_of
+from memory.errors import InputError, NotFoundError
+from memory.progress import stage
+from memory.records import DemandBatch, Grain, Tally
+from memory.store.changes import note_change
+from memory.store.database import AMONG, Connection, listed
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+PERIOD, QUANTITY = np.dtype("<i4"), np.dtype("<f8")
+CHUNK = 20_000
+_PUT = "INSERT OR REPLACE INTO demand VALUES (?, ?, ?, ?, ?)"
+
+
+class _Row(NamedTuple):
+    transactions: bool
+    periods: bytes
+    quantities: bytes
+
+    def entries(self) -> dict[int, float]:
+        periods, quantities = np.frombuffer(self.periods, PERIOD), np.frombuffer(self.quantities, QUANTITY)
+        return dict(zip(periods.tolist(), quantities.tolist(), strict=True))
+
+    @classmethod
+    def of(cls, transactions: bool, entries: dict[int, float]) -> "_Row":
+        periods = sorted(entries)
+        quantities = np.array([entries[period] for period in periods], QUANTITY)
+        return cls(transactions, np.array(periods, PERIOD).tobytes(), quantities.tobytes())
+
+
+def import_demand(db: Connection, batch: DemandBatch) -> Tally:
+    """Store what a batch says of each part and period in place of what was there, and keep the rest. Counts parts."""
+    tally, touched = Tally(), []
+    days = batch.dates.astype("datetime64[D]").view(np.int64)
+    if not len(days):
+        return tally
+    first, last = period_of([days.min(), days.max()], batch.grain).tolist()
+    with stage("Storing demand", len(batch.parts)) as advance:
+        for given in _given_rows(batch, days):
+            stored, rows = _read_rows(db, list(given), batch.grain), []
+            for part, row in given.items():
+                if old := stored.get(part):
+                    if (row := _merged(old, row, range(first, last + 1))) == old:
+                        tally.unchanged += 1
+                        continue
+                    tally.changed += 1
+                else:
+                    tally.added += 1
+                rows.append((part, batch.grain, *row))
+                touched.append(part)
+            db.executemany(_PUT, rows)
+            advance(len(given))
+    note_change(db, "demand", touched)
+    return tally
+
+
+def put_demand(db: Connection, part: str, grain: Grain, period: int, quantity: float) -> None:
+    """Set one period, which must be of a grain that the castbook keeps."""
+    old = _read_rows(db, [part], grain).get(part)
+    like = old or db.execute("SELECT transactions FROM demand WHERE grain = ? LIMIT 1", (grain,)).fetchone()
+    if not like and (kept := db.execute("SELECT grain FROM demand LIMIT 1").fetchone()):
+        raise InputError.at("period", f"this castbook keeps demand by {kept[0]}, not by {grain}")
+    row = _Row.of(like[0] if like else grain == "day", (old.entries() if old else {}) | {period: quantity})
+    if row != old:
+        db.execute(_PUT, (part, grain, *row))
+        note_change(db, "demand", [part])
+
+
+def delete_demand(db: Connection, part: str, when: tuple[Grain, int] | None) -> int:
+    """Delete a part's entry for one period, or all of its entries, and count them."""
+    if when is None:
+        sizes = db.execute("SELECT length(periods) FROM demand WHERE part = ?", (part,)).fetchall()
+        if not sizes:
+            raise no_demand(part)
+        db.execute("DELETE FROM demand WHERE part = ?", (part,))
+        note_change(db, "demand", [part])
+        return sum(size for (size,) in sizes) // PERIOD.itemsize
+    grain, period = when
+    old = _read_rows(db, [part], grain).get(part)
+    entries = old.entries() if old else {}
+    if not old or entries.pop(period, None) is None:
+        raise NotFoundError(f"part {part!r} has no demand on record for {period_names([period], grain)[0]}")
+    if entries:
+        db.execute(_PUT, (part, grain, *_Row.of(old.transactions, entries)))
+    else:
+        db.execute("DELETE FROM demand WHERE part = ? AND grain = ?", (part, grain))
+    note_change(db, "demand", [part])
+    return 1
+
+
+def no_demand(part: str) -> NotFoundError:
+    return NotFoundError(f"part {part!r} has no demand on record", {"part": ["has no demand on record"]})
+
+
+def read_history(db: Connection, grain: Grain | None = None) -> History:
+    return build_history(*_read_ledgers(db), grain)
+
+
+def yearly_demand(db: Connection) -> dict[str, float]:
+    """Each part's demand in the castbook's latest twelve months, scaled up to a year where fewer are known."""
+    history = read_history(db)
+    return {part: year for part, year in zip(history.parts, history.yearly().tolist(), strict=True) if year == year}
+
+
+def read_demand_rows(db: Connection) -> "pd.DataFrame":
+    """All demand as a list of transactions, in which a NaN quantity marks a period as unknown.
+
+    A list has one grain, so demand that was given in several is summed to the coarsest.
+    """
+    import pandas as pd
+
+    parts, ledgers = _read_ledgers(db)
+    grain = max((ledger.grain for ledger in ledgers), key=GRAINS.index, default="month")
+    if len(ledgers) == 1 and ledgers[0].transactions:
+        ledger = ledgers[0]
+        rows, periods, quantities = ledger.rows.repeat(np.diff(ledger.bounds)), ledger.periods, ledger.quantities
+    else:
+        spans = [span for ledger in ledgers if (span := whole_periods(ledger, grain))] or [range(0)]
+        span = range(min(span.start for span in spans), max(span.stop for span in spans))
+        demand, columns = sum_up(parts, ledgers, grain, span), np.array(span, PERIOD)
+        if grain == "day":  # a table of working days does not make every week unknown
+            stated = np.isin(columns, np.concatenate([ledger.periods for ledger in ledgers]))
+            demand, columns = demand[:, stated], columns[stated]
+        rows, periods = np.arange(len(parts)).repeat(len(columns)), np.tile(columns, len(parts))
+        quantities = demand.reshape(-1)
+    codes, distinct = pd.factorize(periods)
+    names = pd.array(period_names(distinct, grain), dtype=str)
+    return pd.DataFrame(
+        {"part": pd.array(parts, dtype=str).take(rows), "date": names.take(codes), "quantity": quantities}
+    )
+
+
+def _read_rows(db: Connection, parts: Sequence[str], grain: Grain) -> dict[str, _Row]:
+    query = f"SELECT part, transactions, periods, quantities FROM demand WHERE +grain = ? AND part IN {AMONG}"
+    return {row[0]: _Row._make(row[1:]) for row in db.execute(query, (grain, listed(parts)))}
+
+
+def _read_ledgers(db: Connection) -> tuple[list[str], list[Ledger]]:
+    found = []
+    for grain in GRAINS:
+        for transactions in (False, True):
+            if not db.execute(
+                "SELECT 1 FROM demand WHERE grain = ? AND transactions = ?", (grain, transactions)
+            ).fetchone():
+                continue
+            query = "SELECT part, periods, quantities FROM demand WHERE +grain = ? AND +transactions = ? ORDER BY part"
+            names, sizes, periods, quantities = [], [0], bytearray(), bytearray()
+            for part, its_periods, its_quantities in db.execute(query, (grain, transactions)):
+                names.append(part)
+                periods += its_periods
+                quantities += its_quantities
+                sizes.append(len(periods))
+            if names:
+                arrays = np.frombuffer(periods, PERIOD), np.frombuffer(quantities, QUANTITY)
+                bounds = np.array(sizes) // PERIOD.itemsize
+                found.append((names, Ledger(grain, transactions, np.arange(len(names)), bounds, *arrays)))
+    if len(found) == 1:
+        return found[0][0], [found[0][1]]
+    parts = sorted({part for names, _ in found for part in names})
+    row_of = {part: row for row, part in enumerate(parts)}
+    return parts, [ledger._replace(rows=np.array([row_of[part] for part in names])) for names, ledger in found]
+
+
+def _given_rows(batch: DemandBatch, days: NDArray[np.int64]) -> Iterator[dict[str, _Row]]:
+    """The batch as rows of the table, some parts at a time, with the entries of each period added up."""
+    order = np.argsort(batch.rows, kind="stable")
+    cuts = np.searchsorted(batch.rows[order], np.arange(0, len(batch.parts) + CHUNK, CHUNK))
+    first = days.min()
+    period_of_day = period_of(np.arange(first, days.max() + 1), batch.grain)
+    for low, high in pairwise(cuts):
+        entries = order[low:high]
+        if not batch.transactions:
+            entries = entries[~np.isnan(batch.quantities[entries])]
+        if not len(entries):
+            continue
+        periods = period_of_day[days[entries] - first]
+        keys = (batch.rows[entries].astype(np.int64) << 32) + (periods - period_of_day[0])
+        by_key = np.argsort(keys, kind="stable")
+        keys, quantities = keys[by_key], batch.quantities[entries[by_key]]
+        starts = np.flatnonzero(np.diff(keys, prepend=-1))
+        # Rounding keeps sums of fractions the same in whatever order a file lists them.
+        sums = np.add.reduceat(np.nan_to_num(quantities), starts)
+        sums = np.where(np.diff(starts, append=len(keys)) > 1, sums.round(9), sums)
+        sums[np.logical_and.reduceat(np.isnan(quantities), starts)] = np.nan
+        rows = keys[starts] >> 32
+        bounds = np.flatnonzero(np.diff(rows, prepend=-1, append=-1))
+        packed_periods, packed_sums = periods[by_key[starts]].astype(PERIOD).tobytes(), sums.astype(QUANTITY).tobytes()
+        yield {
+            batch.parts[row]: _Row(
+                batch.transactions,
+                packed_periods[start * PERIOD.itemsize : end * PERIOD.itemsize],
+                packed_sums[start * QUANTITY.itemsize : end * QUANTITY.itemsize],
+            )
+            for row, (start, end) in zip(rows[bounds[:-1]].tolist(), pairwise(bounds.tolist()), strict=True)
+        }
+
+
+def _merged(old: _Row, new: _Row, span: range) -> _Row:
+    """`span` is that of the whole batch. A blank never replaces a figure."""
+    if old == new:
+        return old
+    before, given = old.entries(), new.entries()
+    figures = {period: quantity for period, quantity in given.items() if quantity == quantity}
+    if old.transactions:
+        return _Row.of(True, given | before | figures)
+    if not new.transactions or (given.keys() | before.keys() >= set(span) and figures.keys() <= before.keys()):
+        return _Row.of(False, before | figures)
+    # A list carries on from a table: from now on silence means zero, so the table's blanks must be written out.
+    blanks = dict.fromkeys(range(min(before), span.start), np.nan)
+    return _Row.of(True, blanks | given | before | figures)
