@@ -36,4 +36,5 @@ class Sample(Transfer):
         self.import_parts(sample.parts)
         self.import_episodes(sample.episodes)
         self.import_prices(sample.prices)
+        self.import_demand(sample.demand)
         return LoadedSample(sample.parts["part"].nunique(), *map(len, (sample.episodes, sample.prices, sample.demand)))
