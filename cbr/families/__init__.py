@@ -1,0 +1,1 @@
+"""Part families: their scope, the stored families, and the study that compares algorithms."""
