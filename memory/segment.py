@@ -1,0 +1,57 @@
+"""Parts that were indexed together, with what a match shows of them."""
+
+from bisect import bisect_left
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memory.designs import Designs
+from memory.search.index import SearchIndex
+from memory.search.similarity import Scale
+from memory.texts import Texts
+from memory.vocabulary import fold
+
+
+class Segment:
+    """It never changes. A design is a place in it, and places follow part ids."""
+
+    def __init__(self, bundle: Mapping[str, Any]) -> None:
+        self.bundle = bundle
+        self.index = SearchIndex(bundle)
+        self.parts, self.names = Texts(bundle, "part"), Texts(bundle, "name")
+        self.feature_names: list[str] = bundle["feature_names"]
+        # Memory views give plain ints, several times quicker than numpy does one at a time.
+        self.ids = bundle["ids"].data
+        self._starts, self._features = self.index.arrays.starts.data, self.index.arrays.features.data
+
+    @classmethod
+    def build(cls, designs: Designs, scales: Mapping[str, Scale] | None = None) -> "Segment":
+        return cls(
+            SearchIndex.build(designs, scales).bundle()
+            | Texts.bundle("part", designs.parts)
+            | Texts.bundle("name", [name or "" for name in designs.names])
+            | {"feature_names": designs.feature_names, "ids": designs.ids}
+        )
+
+    def __len__(self) -> int:
+        return len(self.parts)
+
+    def find(self, part: str) -> int | None:
+        design = bisect_left(self.parts, part)
+        return design if design < len(self) and self.parts[design] == part else None
+
+    def spelled(self, design: int) -> list[str]:
+        """Its features as the user spells them."""
+        names = self.feature_names
+        return [names[feature] for feature in self._features[self._starts[design] : self._starts[design + 1]]]
+
+    def keys(self, design: int) -> frozenset[str]:
+        return frozenset(map(fold, self.spelled(design)))
+
+    @cached_property
+    def frequencies(self) -> NDArray[np.int64]:
+        """How many designs have each feature."""
+        return np.bincount(self.index.arrays.features, minlength=len(self.feature_names))

@@ -1,0 +1,231 @@
+"""Follow-the-leader clustering of feature sets, compiled.
+
+While one cluster's sets are clustered, its 64 most frequent features are the bits of a word, so that comparing a
+set with a centre is one AND and one count. Each rarer feature keeps a list of the centres that have it.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memory.compiled import count_bits, kernel
+from memory.tree.clusters import SLACK
+
+_LOW_HALF = 0xFFFFFFFF
+_BLOCK = 128
+
+
+@kernel
+def sum_codes(starts: NDArray, features: NDArray, codes: NDArray, sums: NDArray) -> None:
+    for design in range(len(sums)):
+        for at in range(starts[design], starts[design + 1]):
+            sums[design] += codes[features[at]]
+
+
+@kernel
+def find_repeats(starts: NDArray, features: NDArray, order: NDArray, hashes: NDArray, repeats: NDArray) -> None:
+    """Mark the places in `order` whose set equals the one before."""
+    for place in range(1, len(order)):
+        if hashes[place] == hashes[place - 1]:
+            this, last = starts[order[place]], starts[order[place - 1]]
+            size = starts[order[place] + 1] - this
+            same = size == starts[order[place - 1] + 1] - last
+            while same and size:
+                size -= 1
+                same = features[this + size] == features[last + size]
+            repeats[place] = same
+
+
+@kernel
+def gather(starts: NDArray, features: NDArray, designs: NDArray, out: NDArray) -> None:
+    """Copy the designs' features one after another, so that clustering reads them in sequence."""
+    filled = 0
+    for design in designs:
+        for at in range(starts[design], starts[design + 1]):
+            out[filled] = features[at]
+            filled += 1
+
+
+@kernel
+def _most_frequent(counts: NDArray, seen: NDArray, distinct: int, wanted: int, keys: NDArray, out: NDArray) -> int:
+    """Write the `wanted` most counted of the `seen` features to `out`, the lower feature winning a tie."""
+    wanted = min(wanted, distinct)
+    for place in range(distinct):
+        key = counts[seen[place]] << 32 | _LOW_HALF - seen[place]
+        at = min(place, wanted)
+        while at and keys[at - 1] < key:
+            keys[at] = keys[at - 1]
+            at -= 1
+        keys[at] = key
+    for place in range(wanted):
+        out[place] = _LOW_HALF - (keys[place] & _LOW_HALF)
+    return wanted
+
+
+@kernel
+def split_clusters(
+    starts: NDArray,
+    features: NDArray,
+    copies: NDArray,
+    spans: NDArray,
+    radius: float,
+    passes: int,
+    vocabulary: int,
+    labels: NDArray,
+    children: NDArray,
+    centre_sizes: NDArray,
+    centres: NDArray,
+) -> int:
+    """Cluster the sets of each span (first, end) at `radius`. Set i stands for `copies[i]` parts.
+
+    Fills `labels` (each set's child, counted from 0 in its span), `children` (how many each span has), and the
+    children's `centre_sizes` and `centres`, one after another. Returns how much of `centres` is used.
+    """
+    most_sets = most_features = 0
+    for span in range(len(spans)):
+        most_sets = max(most_sets, spans[span, 1] - spans[span, 0])
+        most_features = max(most_features, starts[spans[span, 1]] - starts[spans[span, 0]])
+    # A pass starts with at most a centre for each set, and each set may found one more.
+    room, pool_room = 2 * most_sets + _BLOCK, 2 * most_features + 64
+    counts, bit_of = np.zeros(vocabulary, np.int64), np.zeros(vocabulary, np.uint64)
+    list_starts, list_ends = np.zeros(vocabulary, np.int64), np.zeros(vocabulary, np.int64)
+    keys = np.zeros(vocabulary + 1, np.int64)
+    present, seen = np.zeros(vocabulary + 1, np.int32), np.zeros(vocabulary + 1, np.int32)
+    lists, pool = np.zeros(pool_room, np.int32), np.zeros(pool_room, np.int32)
+    pool_starts, heads = np.zeros(room + 1, np.int64), np.zeros(room, np.int64)
+    words, sizes, shared = np.zeros(room, np.uint64), np.zeros(room, np.int32), np.zeros(room, np.int32)
+    touched, following = np.zeros(room, np.int32), np.zeros(room, np.int64)
+    least = 1 - radius - SLACK
+    made = used = 0
+
+    for span in range(len(spans)):
+        first, end = spans[span, 0], spans[span, 1]
+        kinds = 0
+        for at in range(starts[first], starts[end]):
+            present[kinds] = features[at]
+            kinds += counts[features[at]] == 0
+            counts[features[at]] += 1
+        for bit in range(_most_frequent(counts, present, kinds, 64, keys, pool)):
+            bit_of[pool[bit]] = np.uint64(1) << np.uint64(bit)
+        free = 0
+        for kind in range(kinds):
+            list_starts[present[kind]] = list_ends[present[kind]] = free
+            free += 2 * counts[present[kind]]
+            counts[present[kind]] = 0
+        for member in range(first, end):
+            labels[member] = -1
+
+        # The first pass goes in blocks that double, so that centres shift as members join at a cost that stays linear.
+        clusters = listed = 0
+        begin, stop, pass_number = first, min(first + 2, end), 1
+        while True:
+            moved = False
+            for member in range(begin, stop):
+                for centre in range(listed, clusters):
+                    words[centre], sizes[centre] = 0, pool_starts[centre + 1] - pool_starts[centre]
+                    for at in range(pool_starts[centre], pool_starts[centre + 1]):
+                        feature = pool[at]
+                        words[centre] |= bit_of[feature]
+                        if not bit_of[feature]:
+                            lists[list_ends[feature]] = centre
+                            list_ends[feature] += 1
+                listed = clusters
+
+                size, word, reached = starts[member + 1] - starts[member], np.uint64(0), 0
+                for at in range(starts[member], starts[member + 1]):
+                    word |= bit_of[features[at]]
+                # A centre that shares only frequent features can be near enough, or only the lists need be read.
+                scan = count_bits(word) >= least * size
+                for at in range(starts[member], starts[member + 1]):
+                    for entry in range(np.uint64(list_starts[features[at]]), np.uint64(list_ends[features[at]])):
+                        other = np.uint32(lists[entry])
+                        if not scan:
+                            touched[np.uint64(reached)] = other
+                            reached += shared[other] == 0
+                        shared[other] += 1
+
+                # The best similarity so far is top / bottom. On a tie a set stays where it is.
+                nearest, top, bottom = -1, least, 1.0
+                if labels[member] >= 0:
+                    both = shared[labels[member]] + count_bits(word & words[labels[member]])
+                    either = size + sizes[labels[member]] - both
+                    if both >= least * either:
+                        nearest, top, bottom = labels[member], both if either else 1, max(either, 1)
+                for block in range(0, clusters if scan else 1, _BLOCK):
+                    if scan:  # a loop without branches, which the compiler vectorises, rules out most blocks
+                        ratio, hopeful = np.float32(top / (top + bottom) * (1 - 1e-5)), False
+                        for lane in range(_BLOCK):
+                            spot = np.uint64(block + lane)
+                            common = np.int32(shared[spot] + count_bits(word & words[spot]))
+                            hopeful |= np.float32(common) > ratio * np.float32(np.int32(size + sizes[spot]))
+                        reached = min(_BLOCK, clusters - block) if hopeful else 0
+                    for place in range(reached):
+                        other = np.uint32(block + place if scan else touched[place])
+                        both = shared[other] + count_bits(word & words[other])
+                        if both * bottom > top * (size + sizes[other] - both):
+                            nearest, top, bottom = other, both, size + sizes[other] - both
+                if scan:
+                    for centre in range(clusters):
+                        shared[centre] = 0
+                else:
+                    for place in range(reached):
+                        shared[touched[place]] = 0
+
+                if nearest < 0:
+                    nearest = clusters
+                    clusters += 1
+                    pool_starts[clusters] = pool_starts[nearest] + size
+                    for at in range(size):
+                        pool[pool_starts[nearest] + at] = features[starts[member] + at]
+                moved |= labels[member] != nearest
+                labels[member] = nearest
+
+            for centre in range(clusters):
+                heads[centre] = -1
+            for member in range(first, stop):
+                following[member - first], heads[labels[member]] = heads[labels[member]], member
+            # The last pass leaves the centres as its sets found them, so every member is within the radius.
+            settled = stop == end and (pass_number >= passes or not moved)
+            kept = 0
+            for centre in range(clusters):
+                member = heads[centre]
+                if member < 0:
+                    continue
+                parts = total = distinct = 0
+                while member >= 0:
+                    labels[member] = kept
+                    if not settled:
+                        parts += copies[member]
+                        total += copies[member] * (starts[member + 1] - starts[member])
+                        for at in range(starts[member], starts[member + 1]):
+                            seen[distinct] = features[at]
+                            distinct += counts[features[at]] == 0
+                            counts[features[at]] += copies[member]
+                    member = following[member - first]
+                if settled:
+                    centre_sizes[made + kept] = pool_starts[centre + 1] - pool_starts[centre]
+                    for at in range(pool_starts[centre], pool_starts[centre + 1]):
+                        centres[used] = pool[at]
+                        used += 1
+                else:
+                    mean_size = (2 * total + parts) // (2 * parts)
+                    pool_starts[kept + 1] = pool_starts[kept] + _most_frequent(
+                        counts, seen, distinct, mean_size, keys, pool[pool_starts[kept] :]
+                    )
+                    for place in range(distinct):
+                        counts[seen[place]] = 0
+                kept += 1
+            clusters, listed = kept, 0
+            for kind in range(kinds):
+                list_ends[present[kind]] = list_starts[present[kind]]
+            if settled:
+                break
+            if stop < end:
+                begin, stop = stop, min(2 * stop - first, end)
+            else:
+                begin, pass_number = first, pass_number + 1
+
+        children[span] = clusters
+        made += clusters
+        for kind in range(kinds):
+            bit_of[present[kind]] = 0
+    return used
