@@ -7,6 +7,7 @@ from flask_smorest import Api
 from werkzeug.exceptions import HTTPException
 from werkzeug.routing import BaseConverter
 
+from api.bodies import UPLOAD_BYTES
 from api.context import PREFIX
 from api.errors import Failure, as_problem
 from api.jobs import Jobs
@@ -23,6 +24,7 @@ from api.routes import (
     troubleshooting,
     upkeep,
 )
+from api.security import Tokens, protect
 from cbr import Castbook, __version__
 from cbr.schemas import answer_schema
 
@@ -43,8 +45,11 @@ class _Api(Api):
         self._app.register_error_handler(Exception, _explain)
 
 
-def create_app(book: Castbook) -> Flask:
+def create_app(book: Castbook, tokens: Tokens | None = None) -> Flask:
+    """Without tokens it answers only to loopback names."""
     app = Flask(__name__, static_folder=None)
+    protect(app, tokens or Tokens())
+    app.config["MAX_CONTENT_LENGTH"] = UPLOAD_BYTES
     app.extensions.update(castbook=book, jobs=Jobs())
     app.url_map.converters["id"] = _Id
     app.url_map.merge_slashes = False
@@ -52,6 +57,8 @@ def create_app(book: Castbook) -> Flask:
     api = _Api(app)
     for group in GROUPS:
         api.register_blueprint(group.routes)
+    api.spec.components.security_scheme("token", {"type": "http", "scheme": "bearer"})
+    api.spec.options["security"] = [{}, {"token": []}]
     app.extensions["openapi"] = api.spec
     return app
 

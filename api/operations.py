@@ -5,13 +5,13 @@ import io
 import re
 from collections.abc import Callable, Collection
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any
 
 from flask import Response, send_file
 from flask_smorest import Blueprint
-from marshmallow import RAISE, Schema, fields, validate
-from webargs.flaskparser import FlaskParser
+from marshmallow import Schema, fields, validate
 
+from api.bodies import StrictParser
 from api.context import PREFIX, current_book, current_jobs
 from api.jobs import JobStatus
 from cbr import ConflictError, NotFoundError
@@ -34,11 +34,6 @@ class Paging(Schema):
         validate=validate.OneOf(["json", *MEDIA_TYPES]),
         metadata={"description": "`csv` and `xlsx` download the whole table."},
     )
-
-
-class _StrictParser(FlaskParser):
-    # webargs lets unknown query arguments pass, and a misspelt filter would then be ignored in silence.
-    DEFAULT_UNKNOWN_BY_LOCATION: ClassVar = dict.fromkeys(("json", "query", "form", "files"), RAISE)  # type: ignore[misc]
 
 
 def respond(answer: object, status: int = 200) -> Response:
@@ -66,7 +61,7 @@ class Operations(Blueprint):
     `leave_out` names the arguments that are not for HTTP, such as a path or address on the server's side.
     """
 
-    ARGUMENTS_PARSER = _StrictParser()
+    ARGUMENTS_PARSER = StrictParser()
 
     def __init__(self, name: str, description: str | None) -> None:
         super().__init__(name, __name__, url_prefix=PREFIX, description=description)

@@ -1,13 +1,28 @@
 """The design that a question is about, whether it was typed in or is a stored part."""
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeVar
 
 from memory.designs import is_commercial
-from memory.limits import check_name
+from memory.errors import InputError, NotFoundError
+from memory.limits import BATCH, check_count, check_name
+from memory.progress import stage
 from memory.records import check_features, check_measures
 from memory.store.database import Store
 from memory.store.designs import read_part
+
+Answer = TypeVar("Answer")
+
+
+@dataclass(frozen=True)
+class BatchQuery:
+    """One design of a batch. The `label` comes back with its answer."""
+
+    features: list[str] | None = None
+    measures: dict[str, float] | None = None
+    part: str | None = None
+    label: str | None = None
 
 
 class Design(NamedTuple):
@@ -27,3 +42,24 @@ def asked_design(
         stored = read_part(db, check_name("part", part))
     physical = {name: value for name, value in stored.measures.items() if not is_commercial(name)}
     return Design([*stored.features, *design.features], physical | design.measures, stored.part)
+
+
+def answer_each(
+    queries: Sequence[BatchQuery | Mapping[str, Any]], ask: Callable[..., Answer]
+) -> list[tuple[str, Answer]]:
+    """Ask about each design of a batch. An answer comes with its query's label, else its part, else its number."""
+    check_count("queries", queries, BATCH)
+    answers = []
+    with stage("Answering", len(queries)) as advance:
+        for number, given in enumerate(queries, 1):
+            try:
+                query = given if isinstance(given, BatchQuery) else BatchQuery(**given)
+            except TypeError:
+                raise InputError.at(f"query {number}", "must be a dict of features, measures, part and label") from None
+            label = query.label or query.part or str(number)
+            try:
+                answers.append((label, ask(features=query.features, measures=query.measures, part=query.part)))
+            except (InputError, NotFoundError) as error:
+                raise type(error)(f"query {label}: {error.message}", error.fields) from error
+            advance(1)
+    return answers

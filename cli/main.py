@@ -19,11 +19,19 @@ class _Main(click.Group):
             with ProgressDisplay() as display, listening(display.show):
                 return super().invoke(ctx)
         except CastbookError as error:
-            raise click.ClickException(error.message) from error
+            raise click.ClickException(_as_options(error)) from error
         except OSError as error:
             if isinstance(error, BrokenPipeError):
                 raise
             raise click.ClickException(f"{error.filename or 'cannot go on'}: {error.strerror or error}") from error
+
+
+def _as_options(error: CastbookError) -> str:
+    """The message, with an argument that it names, such as `with_episodes`, written as the option."""
+    message = error.message
+    for field in error.fields:
+        message = message.replace(f"`{field}`", f"--{field.replace('_', '-')}")
+    return message
 
 
 @click.group(

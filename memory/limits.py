@@ -25,15 +25,25 @@ def check_count(field: str, items: Sized, most: int) -> None:
 
 
 def check_whole(field: str, value: int, least: int, most: int = 2**53) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or value < least:
+    if isinstance(value, bool) or not isinstance(value, (int, Integral)) or value < least:
         raise InputError.at(field, f"must be a whole number of at least {least}, not {value!r}")
     if value > most:
         raise LimitError.at(field, f"{value:,} is over the limit of {most:,}")
     return int(value)
 
 
+def check_page(offset: int, limit: int) -> None:
+    check_whole("offset", offset, 0)
+    check_whole("limit", limit, 1, PAGE_SIZE)
+
+
 def check_number(field: str, value: float) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or value != value or value in (math.inf, -math.inf):
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, (float, Real))
+        or value != value
+        or value in (math.inf, -math.inf)
+    ):
         raise InputError.at(field, f"must be a finite number, not {value!r}")
     if abs(value) > MAGNITUDE:
         raise LimitError.at(field, f"is over the limit of {MAGNITUDE:g}")

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from memory.errors import StoreError
+from memory.store.changes import RECORD_TOPICS
 from memory.store.database import Connection, Store, latest_change
 from memory.store.derived import Bundle, derived_versions, load_derived, save_derived
 
@@ -46,10 +47,17 @@ class Shelf:
         with self._store.reading() as db:
             return derived_versions(db).get(name) == version
 
-    def offer(self, name: str, version: int, bundle: Mapping[str, Any], options: object = None) -> None:
+    def offer(
+        self,
+        name: str,
+        version: int,
+        bundle: Mapping[str, Any],
+        options: object = None,
+        topics: Sequence[str] = RECORD_TOPICS,
+    ) -> None:
         """Save a bundle if the file can be written just now: a question must neither wait nor fail for that."""
         with suppress(StoreError), self._store.writing(patience=0.25) as db:
-            save_derived(db, name, version, bundle, options)
+            save_derived(db, name, version, bundle, options, topics)
 
     def forget(self) -> None:
         self._held.clear()
@@ -74,7 +82,7 @@ class Shelf:
                 stored = load_derived(db, name, options) if derived_versions(db).get(name) == version else None
                 result = unpack(stored.bundle) if stored else build(db)
             if not stored:
-                self.offer(name, version, pack(result), options)
+                self.offer(name, version, pack(result), options, topics)
             self._held[name] = version, recipe, result
             return result
 

@@ -51,3 +51,19 @@ def run(book):
         return result
 
     return run
+
+
+@pytest.fixture
+def five_designs(book):
+    """`book` with the five designs of the casting paper."""
+    pockets = [f"{face} face pocket" for face in ("top", "front", "left", "back", "right", "bottom")]
+    designs = [
+        pockets[:3],
+        pockets[:5],
+        pockets[:1],
+        [pockets[0], "blind hole"],
+        [pockets[0], "blind hole", pockets[5]],
+    ]
+    for number, features in enumerate(designs, 1):
+        book.put_part(str(number), features)
+    return book

@@ -9,7 +9,7 @@ from memory.shelf import Shelf
 from memory.store.database import Store
 
 if TYPE_CHECKING:
-    from memory.catalogue import Cataloguer
+    from memory.cataloguer import Cataloguer
 
 
 class Front:
@@ -23,6 +23,6 @@ class Front:
 
     @cached_property
     def _cataloguer(self) -> "Cataloguer":
-        from memory.catalogue import Cataloguer
+        from memory.cataloguer import Cataloguer
 
         return Cataloguer(self._store)

@@ -62,7 +62,7 @@ class Records(Front):
 
     def parts(self, search: str = "", *, offset: int = 0, limit: int = 100) -> PartList:
         """Parts in order of id: all, or those with every word of `search` in their id or name."""
-        _check_page(offset, limit)
+        limits.check_page(offset, limit)
         words = (limits.check_text("search", search) or "").split()
         limits.check_count("search", words, 20)
         with self._store.reading() as db:
@@ -138,7 +138,7 @@ class Records(Front):
         limit: int = 100,
     ) -> EpisodeList:
         """Episodes, newest first: all, or those of a part, defect, cause or cure."""
-        _check_page(offset, limit)
+        limits.check_page(offset, limit)
         with self._store.reading() as db:
             vocabulary = read_vocabulary(db)
 
@@ -262,11 +262,6 @@ class Records(Front):
         """Delete the quote with this supplier, date, quantity and currency. The answer is what was deleted."""
         with self._store.writing() as db:
             return prices.delete_price(db, check_price(Price(part, 0, supplier, date, quantity, currency)))
-
-
-def _check_page(offset: int, limit: int) -> None:
-    limits.check_whole("offset", offset, 0)
-    limits.check_whole("limit", limit, 1, limits.PAGE_SIZE)
 
 
 def _require_part(db: Connection, part: str | None, revision: str | None) -> None:

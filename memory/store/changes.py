@@ -8,6 +8,7 @@ from collections.abc import Collection
 
 from memory.store.database import AMONG, Connection, listed
 
+RECORD_TOPICS = ("parts", "episodes", "prices", "demand", "aliases")
 MOST_LISTED = 2_000
 
 

@@ -90,7 +90,7 @@ class Store:
         draft = target.with_name(f".{target.name}.{os.getpid()}.part")
         try:
             with self.reading() as db, closing(sqlite3.connect(draft)) as copy:
-                draft.chmod(self.path.stat().st_mode & 0o777 | 0o200)
+                draft.chmod(self.path.stat().st_mode & 0o777 | 0o200)  # no more readable than the original
                 db.backup(copy)
             draft.replace(target)
         except StoreError as error:

@@ -2,12 +2,13 @@
 
 import json
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from memory.store.database import Connection
+from memory.store.changes import RECORD_TOPICS
+from memory.store.database import Connection, listed
 
 LAYOUT = 1
 """Raise this when a release changes what any derived data holds or means; all of it is then rebuilt."""
@@ -22,8 +23,15 @@ class Derived(NamedTuple):
     bundle: Bundle
 
 
-def save_derived(db: Connection, name: str, version: int, bundle: Mapping[str, Any], options: object = None) -> None:
-    """Replace `name` with a bundle made from the records at `version`, with these (JSON) options."""
+def save_derived(
+    db: Connection,
+    name: str,
+    version: int,
+    bundle: Mapping[str, Any],
+    options: object = None,
+    topics: Sequence[str] = RECORD_TOPICS,
+) -> None:
+    """Replace `name` with a bundle made from the records of `topics` at `version`, with these (JSON) options."""
     arrays = {key: np.ascontiguousarray(value) for key, value in bundle.items() if isinstance(value, np.ndarray)}
     contents = json.dumps(
         {
@@ -32,8 +40,8 @@ def save_derived(db: Connection, name: str, version: int, bundle: Mapping[str, A
         }
     )
     drop_derived(db, name)
-    row = (name, version, _recipe(options), _checksum(contents, arrays), contents)
-    db.execute("INSERT INTO derived VALUES (?, ?, ?, ?, ?)", row)
+    row = (name, version, listed(topics), _recipe(options), _checksum(contents, arrays), contents)
+    db.execute("INSERT INTO derived VALUES (?, ?, ?, ?, ?, ?)", row)
     for key, array in arrays.items():
         raw = _as_bytes(array)
         pieces = ((name, key, start, raw[start : start + _PIECE].data) for start in range(0, len(raw), _PIECE))
@@ -59,6 +67,14 @@ def load_derived(db: Connection, name: str, options: object = None) -> Derived |
 def derived_versions(db: Connection) -> dict[str, int]:
     """The version of the records that each stored bundle was made from."""
     return dict(db.execute("SELECT name, version FROM derived ORDER BY name"))
+
+
+def derived_lags(db: Connection) -> list[tuple[str, int]]:
+    """For each stored bundle, how many changes to its records were logged after it was made."""
+    return db.execute(
+        "SELECT name, (SELECT count(*) FROM changes WHERE changes.version > derived.version"
+        " AND topic IN (SELECT value FROM json_each(topics))) FROM derived ORDER BY name"
+    ).fetchall()
 
 
 def damaged_derived(db: Connection) -> list[str]:

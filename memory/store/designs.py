@@ -49,6 +49,10 @@ def count_parts(db: Connection) -> int:
     return db.execute("SELECT count(*) FROM (SELECT DISTINCT part FROM designs)").fetchone()[0]
 
 
+def cast_design_ids(db: Connection) -> list[int]:
+    return [design for (design,) in db.execute(f"SELECT id FROM designs WHERE {_SCOPES['cast']}")]
+
+
 def each_design(db: Connection) -> Iterator[DesignRow]:
     """Every revision as it is stored, in order of part id."""
     return map(DesignRow._make, db.execute("SELECT * FROM designs ORDER BY part, revision"))
@@ -106,6 +110,10 @@ def _feature_sets(
     found = packing.read_features(db, np.flatnonzero(used).tolist())
     spellings = {feature: vocabulary.spelling("feature", spelling) for feature, (_, spelling) in found.items()}
     names = {fold(spelling): spelling for spelling in spellings.values()}
+    # An alias's target may be spelled otherwise on some parts; one spelling must stand for it in every reading.
+    names |= {
+        fold(target): target for target in vocabulary.aliases.get("feature", {}).values() if fold(target) in names
+    }
     keys = sorted(names)
     places = {key: place for place, key in enumerate(keys)}
     renumbered = np.zeros(len(used), np.int32)

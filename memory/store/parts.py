@@ -135,7 +135,7 @@ def delete_part(db: Connection, part: str, revision: str | None, *, with_episode
     episodes = db.execute(f"DELETE FROM episodes WHERE design IN {AMONG}", ids).rowcount
     if episodes and not with_episodes:
         raise ConflictError(
-            f"deleting part {part!r} would delete its episodes too ({episodes}); consent to that with with_episodes",
+            f"deleting part {part!r} would delete its episodes too ({episodes}); `with_episodes` consents to that",
             {"with_episodes": ["is needed"]},
         )
     db.execute(f"DELETE FROM designs WHERE id IN {AMONG}", ids)

@@ -99,6 +99,7 @@ CREATE INDEX attachments_by_episode ON attachments (episode);
 CREATE TABLE derived (
     name TEXT PRIMARY KEY,
     version INTEGER NOT NULL,  -- of the records it was made from
+    topics TEXT NOT NULL,  -- JSON: the changes that outdate it
     recipe TEXT NOT NULL,  -- the options and the code it was made with
     checksum INTEGER NOT NULL,
     contents TEXT NOT NULL  -- JSON: plain values, and the type and shape of each array

@@ -1,0 +1,176 @@
+"""The most similar parts, and how each differs."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, get_args
+
+import numpy as np
+
+from cbr.question import Design
+from cbr.retrieval.answers import Degree, Match, Search, Similar, Unknown
+from memory import limits
+from memory.catalogue import Catalogue, Hit
+from memory.errors import InputError
+from memory.records import check_features
+from memory.search.index import Mask
+from memory.search.similarity import Query
+from memory.store.aliases import read_vocabulary
+from memory.store.database import Store
+from memory.store.episodes import read_defects
+from memory.vocabulary import fold, measure_name, nearest_spellings
+
+HEAVIEST = 1e6
+DESCENT_WIDTH = 24
+"""How many clusters of each level the tree search follows. The paper follows one, which often misses the best match."""
+_DEGREE_RADII = {"very": 0.0, "fairly": 0.5, "partly": 1.0}
+_MOST_SUGGESTED = 10
+
+
+class Options(NamedTuple):
+    limit: int
+    search: Search
+    degree: Degree
+    require: Sequence[str] | None
+    exclude: Sequence[str] | None
+    ranges: Mapping[str, Sequence[float | None]] | None
+    weights: Mapping[str, float] | None
+
+    def check(self) -> "Options":
+        limits.check_whole("limit", self.limit, 1, limits.MATCHES)
+        limits.check_choice("search", self.search, _SEARCHES)
+        limits.check_choice("degree", self.degree, _DEGREE_RADII)
+        return self
+
+
+_SEARCHES = get_args(Search)
+
+
+def find_similar(store: Store, catalogue: Catalogue, design: Design, options: Options) -> Similar:
+    asked = _by_key(catalogue, design.features)
+    query, unknown = _as_query(catalogue, design, asked, options)
+    among, visited = _descend(catalogue, query, options) if options.search == "tree" else (None, None)
+    hits = catalogue.search(query, options.limit + bool(design.part), among)
+    if design.part:
+        hits = [hit for hit in hits if hit[1].parts[hit[2]] != design.part][: options.limit]
+    precedent = bool(hits) and hits[0][0] >= query.precedent
+    notes = [_unknown_note(each) for each in unknown]
+    if not precedent:
+        filtered = " that passes the filters" if options.require or options.exclude or options.ranges else ""
+        notes.append(f"There is no precedent: no part{filtered} is close to this design.")
+    return Similar(_matches(store, catalogue, asked, hits), precedent, unknown, tuple(notes), visited)
+
+
+def _by_key(catalogue: Catalogue, features: Sequence[str]) -> dict[str, str]:
+    """Each distinct feature's key, with the spelling on record or else as it was asked."""
+    key_of, known = catalogue.snapshot.vocabulary.key, catalogue.spellings
+    return {(key := key_of("feature", feature)): known.get(key, feature) for feature in features}
+
+
+def _as_query(
+    catalogue: Catalogue, design: Design, asked: dict[str, str], options: Options
+) -> tuple[Query, tuple[Unknown, ...]]:
+    query, named, measures = Query(list(asked)), asked, design.measures.keys()
+    if design.measures:
+        query = query._replace(measures={name: design.measures[name] for name in measures & catalogue.measures})
+    if options.require or options.exclude or options.ranges or options.weights:
+        require, exclude = (_by_key(catalogue, check_features(getattr(options, f), f)) for f in ("require", "exclude"))
+        weighted, weights = _weights(catalogue, options.weights or {})
+        ranges = _ranges(options.ranges or {})
+        if asked and not any(weights.get(key, 1) for key in asked):
+            raise InputError.at("weights", "at least one of the design's features needs a weight above zero")
+        query = query._replace(weights=weights, require=list(require), exclude=list(exclude), ranges=ranges)
+        named, measures = asked | require | exclude | weighted, (design.measures | ranges).keys()
+    known = catalogue.spellings
+    strangers = [name for key, name in named.items() if key not in known]
+    # Suggestions take a pass over the whole vocabulary each, so only the first few get them.
+    unknown = [
+        Unknown("feature", name, nearest_spellings(name, known.values()) if place < _MOST_SUGGESTED else ())
+        for place, name in enumerate(strangers)
+    ]
+    for name in sorted(measures - catalogue.measures):
+        unknown.append(Unknown("measure", name, nearest_spellings(name, catalogue.measures)))
+    return query, tuple(unknown)
+
+
+def _weights(catalogue: Catalogue, weights: Mapping[str, float]) -> tuple[dict[str, str], dict[str, float]]:
+    limits.check_count("weights", weights, limits.FEATURES_PER_PART)
+    named, checked = {}, {}
+    for feature, weight in weights.items():
+        if not (weight == 0 or 1 / 1000 <= limits.check_number(f"weights.{feature}", weight) <= HEAVIEST):
+            raise InputError.at(f"weights.{feature}", f"must be 0, or from 0.001 to {HEAVIEST:,.0f}")
+        keyed = _by_key(catalogue, check_features([feature], "weights"))
+        named |= keyed
+        checked |= dict.fromkeys(keyed, float(weight))
+    return named, checked
+
+
+def _ranges(ranges: Mapping[str, Sequence[float | None]]) -> dict[str, tuple[float, float]]:
+    limits.check_count("ranges", ranges, limits.MEASURES)
+    checked = {}
+    for name, ends in ranges.items():
+        field = f"ranges.{limits.check_name('ranges', name)}"
+        if not isinstance(ends, list | tuple) or len(ends) != 2:
+            raise InputError.at(field, "must be a pair, (least, greatest); None leaves an end open")
+        low = -math.inf if ends[0] is None else limits.check_number(field, ends[0])
+        high = math.inf if ends[1] is None else limits.check_number(field, ends[1])
+        if low > high:
+            raise InputError.at(field, f"starts at {low:g}, above its end {high:g}")
+        checked[measure_name(name)] = low, high
+    return checked
+
+
+def _descend(catalogue: Catalogue, query: Query, options: Options) -> tuple[Mask, float]:
+    """The paper's search: the members of the nearest cluster of the wanted degree, and of those next nearest."""
+    if not query.features:
+        raise InputError.at("features", "the tree search needs features, since the tree is built from them")
+    snapshot = catalogue.snapshot
+    level = 1 + int(np.abs(snapshot.tree.radii[1:] - _DEGREE_RADII[options.degree]).argmin())
+    width = max(DESCENT_WIDTH, options.limit + 1)
+    clusters, _, compared = snapshot.tree.descend(snapshot.cue(query.features), level, width)
+    designs = snapshot.tree.designs(clusters)
+    visited = (compared + len(designs) + len(catalogue.recent or ())) / max(len(catalogue), 1)
+    return snapshot.segment.index.mask(designs), visited
+
+
+def _matches(store: Store, catalogue: Catalogue, asked: dict[str, str], hits: list[Hit]) -> tuple[Match, ...]:
+    defects = _defects(store, [segment.ids[design] for _, segment, design in hits]) if store.version("episodes") else {}
+    wanted = tuple(asked.values())
+    in_query = frozenset(wanted)
+    matches = []
+    for similarity, segment, design in hits:
+        own = segment.spelled(design)
+        extra = tuple([feature for feature in own if feature not in in_query])
+        if len(own) - len(extra) == len(wanted):
+            shared, missing = wanted, ()
+        else:
+            has = set(own)
+            shared = tuple([feature for feature in wanted if feature in has])
+            missing = tuple([feature for feature in wanted if feature not in has])
+        matches.append(
+            Match(
+                segment.parts[design],
+                segment.names[design] or None,
+                similarity,
+                shared,
+                missing,
+                extra,
+                defects.get(segment.ids[design], ()) if defects else (),
+                catalogue.home(segment, design),
+            )
+        )
+    return tuple(matches)
+
+
+def _defects(store: Store, designs: list[int]) -> dict[int, tuple[str, ...]]:
+    with store.reading() as db:
+        rows = read_defects(db, designs)
+        vocabulary = read_vocabulary(db)
+    found: dict[int, dict[str, str]] = {}
+    for design, defect in rows:
+        found.setdefault(design, {}).setdefault(vocabulary.key("defect", defect), vocabulary.spelling("defect", defect))
+    return {design: tuple(sorted(names.values(), key=fold)) for design, names in found.items()}
+
+
+def _unknown_note(unknown: Unknown) -> str:
+    hint = f" Did you mean {' or '.join(map(repr, unknown.nearest))}?" if unknown.nearest else ""
+    return f"No part has the {unknown.kind} {unknown.name!r}.{hint}"
