@@ -15,7 +15,7 @@ from memory.errors import (
 from memory.progress import Stage, listening
 
 if TYPE_CHECKING:
-    from cbr.cad import read_cad
+    from cbr.intake.cad.model import read_cad
     from cbr.castbook import Castbook
 
 __version__ = "0.1.0"
@@ -33,7 +33,7 @@ __all__ = [
     "read_cad",
 ]
 
-_HEAVY = {"Castbook": "cbr.castbook", "read_cad": "cbr.cad"}
+_HEAVY = {"Castbook": "cbr.castbook", "read_cad": "cbr.intake.cad.model"}
 
 
 def __getattr__(name: str) -> Any:

@@ -2,19 +2,53 @@
 
 from collections.abc import Callable
 from functools import wraps
+from pathlib import Path
 from typing import Any
 
 import click
 
-from cli.options import Command, feature_option, measure_option, together
+from cli.options import EXISTING_FILE, Command, feature_option, measure_option, together
+from cli.output import note
+
+_READING = ("unit", "pull", "front", "density")
+reading_options = together(
+    click.option(
+        "--unit", type=click.Choice(["mm", "cm", "m", "in"], case_sensitive=False), help="An STL file's unit."
+    ),
+    click.option("--pull", metavar="AXIS|X,Y,Z", help="The model's top, where the pattern is drawn.  [default: +z]"),
+    click.option("--front", metavar="AXIS|X,Y,Z", help="The model's front.  [default: -y]"),
+    click.option("--density", type=float, help="In g/cm³, for the model's weight."),
+)
+
+
+def take_reading(arguments: dict[str, Any]) -> dict[str, Any]:
+    """Take the `reading_options` out of a command's arguments, and return those that were given."""
+    return {name: value for name in _READING if (value := arguments.pop(name)) is not None}
 
 
 def design_options(command: Callable[..., None]) -> Command:
-    """Add -f, -m and --part. The command gets `design`, a dict of the keywords `features`, `measures` and `part`."""
+    """Add -f, -m, --part and --cad. The command gets `design`, the keywords `features`, `measures` and `part`."""
 
     @wraps(command)
-    def with_design(features: tuple[str, ...], measures: dict[str, float], part: str | None, **rest: Any) -> None:
+    def with_design(
+        features: tuple[str, ...], measures: dict[str, float], part: str | None, cad: Path | None, **rest: Any
+    ) -> None:
+        reading = take_reading(rest)
+        if cad:
+            from cbr import read_cad
+            from cbr.question import check_measures
+
+            model = read_cad(cad, **reading)
+            note(f"{cad.name}: {'; '.join(model.features) or 'measures only'}")
+            features, measures = (*model.features, *features), model.measures | check_measures(measures)
+        elif reading:
+            raise click.UsageError(f"--{next(iter(reading))} says how to read a model, so it needs --cad")
         command(design={"features": list(features), "measures": measures, "part": part}, **rest)
 
-    part_option = click.option("--part", help="Start from this stored part, which is left out of the answer.")
-    return together(feature_option, measure_option, part_option)(with_design)
+    return together(
+        feature_option,
+        measure_option,
+        click.option("--part", help="Start from this stored part, which is left out of the answer."),
+        click.option("--cad", type=EXISTING_FILE, help="Start from this STEP or STL file; -f and -m add to it."),
+        reading_options,
+    )(with_design)

@@ -1,0 +1,5 @@
+"""Features and measures from CAD files.
+
+The caller's process runs `model`, `batch` and `workers`. Everything that touches geometry, from `analysis` down, runs
+in a worker process.
+"""
