@@ -1,0 +1,149 @@
+"""Fitting the price model, and learning from its errors how far each part's price may fairly stray."""
+
+import zlib
+
+import numpy as np
+import pandas as pd
+
+from cbr.anomalies.likeness import (
+    SHOWN,
+    Floats,
+    fill_gaps,
+    own_features,
+    physical_measures,
+    relevance,
+    standardise,
+    traits,
+)
+from cbr.anomalies.neighbours import Likeness, Neighbours
+from cbr.anomalies.price_model import MEASURES_OVER_TRAITS, Cases, PriceModel, Whole
+from cbr.anomalies.records import mended, wrong_measures
+from cbr.anomalies.regression import Trees, boost, robust_ridge, robust_spread, trust
+from cbr.families.scope import select
+from memory.designs import Designs
+from memory.progress import stage
+
+_FOLDS = 5
+_SMALL, _SMALL_FOLDS = 250, 20
+"""A catalogue with fewer priced parts gets more folds, and no trees."""
+_FOR_SPREAD_TREES = 600
+_COMMON_FEATURES = 28
+_LEAST_SPREAD = 0.03
+
+
+def fit_prices(designs: Designs, quotes: pd.DataFrame, records: pd.DataFrame) -> PriceModel:
+    """`quotes` all have a price, and are for at least a few of the designs."""
+    rows, quote_part = np.unique(quotes["row"], return_inverse=True)
+    given = {name: values[rows] for name, values in physical_measures(designs.measures).items()}
+    measures = {name: values[rows] for name, values in mended(designs, records).items()}
+    designs = select(designs, rows)
+    model = _gather(designs, measures, quotes.assign(row=quote_part), records)
+
+    cases = model.cases(np.arange(len(quotes)))
+    recorded = fill_gaps(model.preparation, model.preparation.scores(given, len(designs)))
+    clues = _cross_fit(model, cases, recorded)
+    with stage("Finding comparable parts"):
+        near = Likeness(traits(designs)).neighbours(model.part_standard * model.relevance * MEASURES_OVER_TRAITS)
+        model.part_comparables = near.rows[:, :SHOWN].astype(np.int64)
+        _fit_spread(model, near, clues)
+    return model
+
+
+def _gather(designs: Designs, measures: dict[str, Floats], quotes: pd.DataFrame, records: pd.DataFrame) -> PriceModel:
+    preparation, standard = standardise(measures, len(designs))
+    quote_part, price, quantity = (quotes[name].to_numpy() for name in ("row", "price", "quantity"))
+    matrix, own = designs.feature_matrix(), own_features(designs)
+    counts = np.bincount(matrix.indices, minlength=matrix.shape[1])
+    shared = own[counts[own] > 1]
+    suppliers = quotes["supplier"][quotes["supplier"] != ""].value_counts().index
+    family = records.set_index("part")["family"].reindex(designs.parts, fill_value=-1).to_numpy(np.int64)
+    usage = designs.measures.get("annual_usage", np.full(len(designs), np.nan))
+    volumes = pd.DataFrame({"quantity": np.log(quantity), "usage": np.log1p(np.maximum(usage, 0))[quote_part]})
+    usual = volumes.apply(lambda column: column.dropna().median() if column.notna().any() else np.nan)
+    wrong = wrong_measures(records)
+    return PriceModel(
+        preparation=preparation,
+        relevance=relevance(standard[quote_part], np.log(price)),
+        feature_keys=[designs.feature_keys[feature] for feature in shared],
+        feature_names=[designs.feature_names[feature] for feature in shared],
+        common=np.argsort(-np.minimum(counts, len(designs) - counts)[shared], kind="stable")[:_COMMON_FEATURES],
+        suppliers=suppliers.tolist(),
+        families=int(family.max()) + 1,
+        usual_quantity=None if np.isnan(usual["quantity"]) else float(np.exp(usual["quantity"])),
+        usual_usage=None if np.isnan(usual["usage"]) else float(np.expm1(usual["usage"])),
+        faults=dict(zip(wrong["part"], wrong["reason"], strict=True)),
+        parts=designs.parts,
+        names=designs.names,
+        part_standard=standard,
+        part_features=matrix[:, shared].astype(np.float64),
+        part_family=family,
+        part_fold=_folds(designs.parts),
+        quote_part=quote_part,
+        quote_price=price,
+        quote_quantity=quantity,
+        quote_supplier=suppliers.get_indexer(quotes["supplier"]),
+        quote_volumes=(volumes - usual).fillna(0).to_numpy(),
+    )
+
+
+def _folds(parts: list[str]) -> Whole:
+    """By a hash of the id, since neighbouring ids are often alike. Small catalogues are dealt out evenly."""
+    hashes = np.array([zlib.crc32(part.encode()) for part in parts])
+    return hashes % _FOLDS if len(parts) >= _SMALL else hashes.argsort(kind="stable").argsort() % _SMALL_FOLDS
+
+
+def _cross_fit(model: PriceModel, cases: Cases, recorded: Floats) -> Floats:
+    """Fit a line and trees without each fold, and have them price it. Returns the clues that they went by."""
+    target, folds, terms = np.log(model.quote_price), model.part_fold[model.quote_part], model.terms(cases)
+    # These are priors: about ±0.5 for the slope of a logarithm or the effect of a feature, and less for a family.
+    penalties = np.concatenate(
+        [
+            [1e-9, *(0.2 / scale.deviation**2 for scale in model.preparation.scales), 0.5, 0.5],
+            np.repeat([0.5, 10.0, 2.0], [len(model.feature_keys), model.families, len(model.suppliers)]),
+        ]
+    )
+    faulty = np.isin(model.quote_part, [place for part in model.faults if (place := model.place_of(part)) is not None])
+    model.lines = np.zeros((model.part_fold.max() + 1, terms.shape[1]))
+    model.quote_expected, model.quote_as_recorded = np.zeros((2, len(target)))
+    own_clues = model.clues(cases, terms, model.lines[0])
+    with stage("Learning prices", len(model.lines)) as advance:
+        for fold, line in enumerate(model.lines):
+            out, known = folds == fold, np.flatnonzero(folds != fold)
+            level = np.median(target[known])
+            line[:] = robust_ridge(terms[known], target[known] - level, penalties)
+            line[0] += level
+            clues, expected = model.clues(cases, terms, line), terms @ line
+            if len(model.parts) >= _SMALL:
+                rest = (target - expected)[known]
+                trees = boost(clues[known], rest, np.sqrt(trust(rest)), rounds=100, leaf=10)
+                model.trees.append(Trees.of(trees))
+                expected[out] += trees.predict(clues[out])
+            own_clues[out] = clues[out]
+            model.quote_expected[out] = model.quote_as_recorded[out] = expected[out]
+            if len(quotes := np.flatnonzero(out & faulty)):
+                unmended = model.cases(quotes)._replace(standard=recorded[model.quote_part[quotes]])
+                model.quote_as_recorded[quotes] = model.predict(unmended, [fold])
+            advance(1)
+    return own_clues
+
+
+def _fit_spread(model: PriceModel, near: Neighbours, clues: Floats) -> None:
+    """Some kinds of part are priced by a formula and others by haggling, so one range cannot serve all."""
+    errors = np.log(model.quote_price) - model.quote_expected
+    usual = robust_spread(errors, _LEAST_SPREAD)
+    counts = np.bincount(model.quote_part)
+    sizes = np.bincount(model.quote_part, np.minimum(np.abs(errors), 3 * usual + 0.1)) / counts
+    local = (near.weights() * sizes[near.rows]).sum(axis=1)
+    wider = np.full(len(sizes), sizes.mean())
+    if len(sizes) >= _FOR_SPREAD_TREES:
+        around = local, sizes[near.rows].mean(axis=1), near.distances[:, :SHOWN].mean(axis=1)
+        inputs = np.column_stack([clues[counts.cumsum() - 1], *around])
+        for half in (model.part_fold % 2 == 0, model.part_fold % 2 == 1):
+            wider[half] = boost(inputs[~half], sizes[~half] + 0.01, rounds=30, leaf=40, loss="gamma").predict(
+                inputs[half]
+            )
+    shape = 2 * wider + local + 0.3 * usual
+    model.part_spread = np.hypot(shape * robust_spread(errors / shape[model.quote_part], 0), _LEAST_SPREAD)
+    low, high = np.quantile(errors / model.part_spread[model.quote_part], [0.05, 0.95])
+    # Never narrower than a normal distribution's, nor stretched by the very prices that it is to expose.
+    model.band = np.array([np.clip(low, -3, -1.645), np.clip(high, 1.645, 3)])

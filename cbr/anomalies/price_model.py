@@ -1,0 +1,157 @@
+"""The price model: a robust line for size, quantity, features, family and supplier, then trees for what it misses.
+
+It is fitted once for each fold of the parts, without them, so no part's price bears on what is expected of it.
+"""
+
+from bisect import bisect_left
+from dataclasses import dataclass, field, fields
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, hstack
+
+from cbr.anomalies.answers import Comparable
+from cbr.anomalies.regression import Trees
+from memory.clustering.preparation import Floats, Preparation
+from memory.store.derived import Bundle
+
+Whole = NDArray[np.int64]
+FEWEST_PRICED = 4
+MEASURES_OVER_TRAITS = 2.0
+_COMMON_SUPPLIERS = 4
+
+
+def _nothing() -> NDArray:
+    return np.empty(0)
+
+
+class Cases(NamedTuple):
+    """Quotes, real or imagined, as the model takes them. A family or supplier of -1 is unknown."""
+
+    standard: Floats
+    features: csr_array
+    family: Whole
+    supplier: Whole
+    volumes: Floats
+    """The logarithms of the order quantity and the yearly usage, about their medians."""
+
+
+@dataclass
+class PriceModel:
+    """The priced parts and their quotes, in order of part id, and what was learnt from them."""
+
+    preparation: Preparation
+    relevance: Floats
+    feature_keys: list[str]
+    feature_names: list[str]
+    common: Whole
+    """The features that the trees see one by one."""
+    suppliers: list[str]
+    families: int
+    usual_quantity: float | None
+    usual_usage: float | None
+    faults: dict[str, str]
+    """What is wrong with the measures of some parts. The model takes them as mended."""
+    parts: list[str]
+    names: list[str | None]
+    part_standard: Floats
+    part_features: csr_array
+    part_family: Whole
+    part_fold: Whole
+    quote_part: Whole
+    quote_price: Floats
+    quote_quantity: Floats
+    quote_supplier: Whole
+    quote_volumes: Floats
+
+    lines: Floats = field(default_factory=_nothing)
+    trees: list[Trees] = field(default_factory=list)
+    quote_expected: Floats = field(default_factory=_nothing)
+    """Logarithms, each from the models that never saw the part."""
+    quote_as_recorded: Floats = field(default_factory=_nothing)
+    """The same, but from the measures as they stand."""
+    part_spread: Floats = field(default_factory=_nothing)
+    """The size of error that is usual for such a part."""
+    band: Floats = field(default_factory=_nothing)
+    """The 5th and 95th percentiles of the errors, in spreads."""
+    part_comparables: Whole = field(default_factory=_nothing)
+
+    def place_of(self, part: str | None) -> int | None:
+        place = bisect_left(self.parts, part or "")
+        return place if self.parts[place : place + 1] == [part] else None
+
+    def quote_near(self, place: int, quantity: float | None) -> int:
+        """The part's quote for the nearest quantity, and of those the cheapest."""
+        quotes = np.arange(*np.searchsorted(self.quote_part, [place, place + 1]))
+        gaps = np.abs(np.log(self.quote_quantity[quotes]) - np.log(quantity or self.usual_quantity or 1))
+        return int(quotes[np.lexsort([self.quote_price[quotes], gaps])[0]])
+
+    def comparable(self, quote: int) -> Comparable:
+        place, quantity, supplier = self.quote_part[quote], self.quote_quantity[quote], self.quote_supplier[quote]
+        terms = float(quantity) if quantity > 0 else None, self.suppliers[supplier] if supplier >= 0 else None
+        return Comparable(self.parts[place], self.names[place], float(self.quote_price[quote]), *terms)
+
+    def cases(self, quotes: Whole) -> Cases:
+        parts = self.quote_part[quotes]
+        designs = self.part_standard[parts], self.part_features[parts], self.part_family[parts]
+        return Cases(*designs, self.quote_supplier[quotes], self.quote_volumes[quotes])
+
+    def predict(self, cases: Cases, folds: list[int]) -> Floats:
+        """Logarithms of prices, averaged over the models of these folds."""
+        terms, total = self.terms(cases), np.zeros(len(cases.family))
+        for fold in folds:
+            total += terms @ self.lines[fold]
+            if self.trees:
+                total += self.trees[fold].predict(self.clues(cases, terms, self.lines[fold]))
+        return total / len(folds)
+
+    def quantity_slope(self) -> float | None:
+        """How log price falls with log quantity from part to part, or None if all quantities are the same."""
+        if not self.quote_volumes[:, 0].any():
+            return None
+        return float(np.clip(self.lines[:, 1 + self.part_standard.shape[1]].mean(), -1, 0))
+
+    def supplier_levels(self) -> Floats:
+        """The logarithm of what each supplier asks for like parts, relative to the average quote."""
+        levels = self.lines[:, self.lines.shape[1] - len(self.suppliers) :].mean(axis=0)
+        named = self.quote_supplier[self.quote_supplier >= 0]
+        return levels - (levels[named].mean() if len(named) else 0)
+
+    def pack(self) -> Bundle:
+        bundle = {each.name: getattr(self, each.name) for each in fields(self)}
+        features, trees = bundle.pop("part_features"), bundle.pop("trees")
+        bundle |= {f"{name} {fold}": array for fold, each in enumerate(trees) for name, array in each._asdict().items()}
+        packed = {"preparation": self.preparation.pack(), "starts": features.indptr, "features": features.indices}
+        return bundle | packed | {"trees": len(trees)}
+
+    @classmethod
+    def unpack(cls, bundle: Bundle) -> Self:
+        shape = len(bundle["parts"]), len(bundle["feature_keys"])
+        unpacked = {
+            "preparation": Preparation.unpack(bundle["preparation"]),
+            "part_features": csr_array((np.ones(len(bundle["features"])), bundle["features"], bundle["starts"]), shape),
+            "trees": [Trees(*(bundle[f"{name} {fold}"] for name in Trees._fields)) for fold in range(bundle["trees"])],
+        }
+        whole = bundle | unpacked
+        return cls(**{each.name: whole[each.name] for each in fields(cls)})
+
+    def terms(self, cases: Cases) -> csr_array:
+        """The inputs of the line."""
+        numbers = csr_array(np.column_stack([np.ones(len(cases.family)), cases.standard, cases.volumes]))
+        choices = _one_hot(cases.family, self.families), _one_hot(cases.supplier, len(self.suppliers))
+        return hstack([numbers, cases.features, *choices], format="csr")
+
+    def clues(self, cases: Cases, terms: csr_array, line: Floats) -> Floats:
+        """The inputs of the trees: the measures, the commonest features and suppliers, and what the line says."""
+        first, last = 1 + cases.standard.shape[1] + 2, len(line) - len(self.suppliers)
+        by_features = cases.features @ line[first : first + cases.features.shape[1]]
+        by_supplier = np.append(line[last:], 0)[cases.supplier]
+        usual = cases.supplier[:, None] == np.arange(min(_COMMON_SUPPLIERS, len(self.suppliers)))
+        common = cases.features[:, self.common].toarray()
+        return np.column_stack([cases.standard, cases.volumes, terms @ line, by_features, by_supplier, usual, common])
+
+
+def _one_hot(choices: Whole, width: int) -> csr_array:
+    known = np.flatnonzero(choices >= 0)
+    return csr_array((np.ones(len(known)), (known, choices[known])), (len(choices), width))

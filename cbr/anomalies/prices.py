@@ -1,0 +1,165 @@
+"""Verdicts on the prices paid, given what the model expects of them."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cbr.anomalies.price_model import PriceModel
+from cbr.anomalies.quotes import Money
+from cbr.anomalies.wording import figure, money
+from memory.clustering.preparation import Floats, count_parts
+from memory.designs import Designs
+
+FLAGGED_ABOVE = 3.5
+"""A score is the excess over the expected price, in spreads."""
+_LEAST_EXCESS = 1.25
+_LEAST_UNDERCUT = 0.9
+_TOKEN_SHARE = 0.01
+_LEAST_PREMIUM, _LEAST_QUOTES = 1.15, 10
+_EXPECTATIONS = ["log_expected", "log_as_recorded", "spread", "fault"]
+
+
+def expectations(model: PriceModel | None, designs: Designs, quotes: pd.DataFrame) -> pd.DataFrame:
+    """What the model holds for each of `quotes` that has a price. These parts are as it was fitted to them."""
+    quotes = quotes.dropna(subset="price")
+    if not model:
+        return pd.DataFrame(columns=[*_EXPECTATIONS, "place"], dtype=float)
+    parts = [designs.parts[row] for row in quotes["row"].tolist()]
+    places = np.array([model.place_of(part) for part in parts], np.int64)
+    at = np.searchsorted(model.quote_part, places) + quotes.groupby("row").cumcount().to_numpy()
+    columns = (
+        model.quote_expected[at],
+        model.quote_as_recorded[at],
+        model.part_spread[places],
+        map(model.faults.get, parts),
+    )
+    return pd.DataFrame(dict(zip(_EXPECTATIONS, map(list, columns), strict=True)), quotes.index).assign(place=places)
+
+
+def judge(paid: pd.DataFrame, designs: Designs, usage: Floats, band: Floats, unit: Money) -> pd.DataFrame:
+    """A row for each paid quote, which comes with the columns of `expectations`."""
+    rows, price = paid["row"].to_numpy(), paid["price"]
+    expected, spread = np.exp(paid["log_expected"].astype(float)), paid["spread"].astype(float)
+    errors = np.log(price).to_numpy() - paid[["log_expected", "log_as_recorded"]].to_numpy(float).T
+    scores = errors / spread.to_numpy()
+    odd = (np.abs(scores) > FLAGGED_ABOVE) & (np.abs(errors) > np.log(_LEAST_EXCESS))
+    high, low = (odd & (errors > 0)).all(axis=0), (odd & (errors < 0)).all(axis=0)
+    undercut = paid["best_price"] <= _LEAST_UNDERCUT * price
+    rules = {
+        "placeholder": (paid["quoted"] == 0) | (low & (price < _TOKEN_SHARE * expected)),
+        "no rate": price.isna(),
+        "overpriced": high,
+        "cheaper supplier": undercut,
+        "wrong record": odd.any(axis=0) & ~low,
+        "low": low,
+        "too few prices": expected.isna(),
+    }
+    verdict = np.select(list(rules.values()), list(rules), "fair")
+    excess = price - np.fmin(expected.where(high), paid["best_price"].where(undercut))
+    table = pd.DataFrame(
+        {
+            "part": pd.Series(np.array(designs.parts, object)[rows], paid.index, "str"),
+            "name": pd.Series(np.array(designs.names, object)[rows], paid.index, "str"),
+            "score": np.nan_to_num(np.where(np.abs(scores[0]) < np.abs(scores[1]), *scores)).round(3),
+            "flagged": np.isin(verdict, ["overpriced", "cheaper supplier", "placeholder"]),
+            "verdict": verdict,
+            "price": price.fillna(paid["quoted"]),
+            "currency": paid["currency"].mask(price.notna(), unit.currency).replace("", None).astype("str"),
+            "quantity": paid["quantity"],
+            "supplier": paid["supplier"].replace("", None).astype("str"),
+            "expected": expected,
+            "low": expected * np.exp(band[0] * spread),
+            "high": expected * np.exp(band[1] * spread),
+            "best_supplier": paid["best_supplier"].astype("str"),
+            "best_price": paid["best_price"],
+            "excess": excess,
+            "usage": usage[rows],
+            "saving": (excess * usage[rows]).round(2),
+        }
+    )
+    remarkable = table.assign(fault=paid["fault"].astype("str").fillna(""))[verdict != "fair"]
+    reasons = [" ".join(_reason(row, unit)) for row in remarkable.itertuples()]
+    return table.assign(reason=pd.Series(reasons, remarkable.index, "str"))
+
+
+def price_table(
+    model: PriceModel | None, paid: pd.DataFrame, designs: Designs, usage: Floats, slope: float | None, unit: Money
+) -> pd.DataFrame:
+    """Every priced part: flagged ones first, by the money at stake."""
+    table = judge(paid, designs, usage, model.band if model else np.zeros(2), unit)
+    table["family_price"], table["comparables"] = np.nan, pd.Series(None, table.index, "str")
+    notes = []
+    if model:
+        known = paid.dropna(subset="place")
+        places = known["place"].to_numpy(np.int64)
+        table["family_price"] = _family_prices(known, model.part_family[places], slope)
+        alike = np.array(model.parts, object)[model.part_comparables[places]].tolist()
+        table["comparables"] = pd.Series(list(map("; ".join, alike)), known.index, "str")
+        notes += _dear_suppliers(model)
+    for currency, count in table["currency"][table["verdict"] == "no rate"].fillna("").value_counts().items():
+        notes.append(
+            f"Not compared: {count_parts(count)} priced in {currency or 'no named currency'}. "
+            + _ask_rate(str(currency), unit)
+        )
+    table = table.sort_values(["flagged", "saving", "excess", "score"], ascending=False, kind="stable")
+    table.attrs = {"currency": unit.currency or None, "notes": notes}
+    return table
+
+
+def _family_prices(paid: pd.DataFrame, families: np.ndarray, slope: float | None) -> "pd.Series[float]":
+    """The median price of the family's other parts, carried to the part's own quantity where breaks tell how."""
+    quantity = paid["quantity"].fillna(paid["quantity"].dropna().median() if paid["quantity"].notna().any() else 1)
+    allowance = (slope or 0) * np.log(quantity.to_numpy())
+    levels = np.log(paid["price"].to_numpy()) - allowance
+    order = np.lexsort([levels, families])
+    first, stop = (np.searchsorted(families[order], families, side) for side in ("left", "right"))
+    rank, others = order.argsort() - first, stop - first - 1
+    middles = [first + middle + (middle >= rank) for middle in ((others - 1) // 2, others // 2)]
+    median = levels[order].take(middles, mode="clip").mean(axis=0)
+    return pd.Series(np.exp(median + allowance), paid.index).where((others > 0) & (families >= 0))
+
+
+def _dear_suppliers(model: PriceModel) -> list[str]:
+    """Expected prices allow for the supplier, so one who is dear throughout is named here."""
+    levels = np.exp(model.supplier_levels())
+    counts = np.bincount(model.quote_supplier + 1, minlength=len(levels) + 1)[1:]
+    dear = [
+        place
+        for place in np.argsort(-levels * counts)
+        if levels[place] >= _LEAST_PREMIUM and counts[place] >= _LEAST_QUOTES
+    ]
+    return [
+        f"{model.suppliers[place]} asks about {levels[place] - 1:.0%} more than is usual for like parts, over "
+        f"{counts[place]:,} prices. What is expected of its parts includes that."
+        for place in dear[:5]
+    ]
+
+
+def _ask_rate(currency: str, unit: Money) -> str:
+    if currency:
+        return f"Give the rate of {currency} in {unit.currency or 'the currency of the other prices'}."
+    return f"If that is {unit.currency}, give {unit.currency} a rate of 1."
+
+
+def _reason(row: Any, unit: Money) -> Iterator[str]:
+    match row.verdict:
+        case "placeholder":
+            yield f"A price of {figure(row.price)} is a placeholder."
+        case "no rate":
+            yield _ask_rate(row.currency if isinstance(row.currency, str) else "", unit)
+        case "too few prices":
+            yield "Too few parts have a price to compare it with."
+        case "wrong record":
+            yield f"The price looks odd only because of the record, which should be checked first: {row.fault}"
+        case "overpriced" | "low":
+            yield (
+                f"{money(row.price)} is {figure(row.price / row.expected, 2)} times the {money(row.expected)} "
+                f"expected of such a part ({money(row.low)} to {money(row.high)})."
+            )
+            if row.fault:
+                yield f"Its record looks wrong too: {row.fault}"
+    if row.best_price <= _LEAST_UNDERCUT * row.price:
+        less = 1 - row.best_price / row.price
+        yield f"{row.best_supplier} asks {money(row.best_price)} at the same quantity, {less:.0%} less."
