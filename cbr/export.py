@@ -1,6 +1,14 @@
-"""Tables as files that a spreadsheet opens."""
+"""Tables as files that a spreadsheet opens. Text stays text in them, and numbers keep every digit."""
 
-from typing import TYPE_CHECKING, BinaryIO, Literal
+import codecs
+import csv
+import io
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, BinaryIO, Literal
+
+from memory.errors import LimitError
+from memory.progress import stage
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -8,9 +16,91 @@ if TYPE_CHECKING:
 Format = Literal["csv", "xlsx"]
 MEDIA_TYPES = {"csv": "text/csv", "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"}
 
+_CHUNK = 50_000
+_SHEET_ROWS, _SHEET_COLUMNS, _SHEET_TEXT = 1_048_575, 16_384, 32_767
+_FORMULA = re.compile(r"'*(?!-[0-9.]*\Z)[-=+@\t\r]")
 
-def write_table(table: "pd.DataFrame", stream: BinaryIO, format: Format) -> None:
-    if format == "csv":
-        table.to_csv(stream, index=False)
-    else:
-        table.to_excel(stream, index=False, engine="xlsxwriter")
+
+def guarded(text: str) -> str:
+    """Text for a CSV cell: an apostrophe goes before whatever a spreadsheet would run as a formula."""
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def unguarded(text: str) -> str:
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+
+
+def write_table(table: "pd.DataFrame", stream: BinaryIO, format: Format, *, for_excel: bool = True) -> None:
+    """Excel takes CSV for UTF-8 only after a byte-order mark, so a file `for_excel` gets one unless it is ASCII."""
+    if format == "xlsx":
+        _write_workbook(table, stream)
+        return
+    pieces = _csv_pieces(table)
+    if for_excel:
+        whole = list(pieces)
+        pieces = iter(whole if all(map(bytes.isascii, whole)) else [codecs.BOM_UTF8, *whole])
+    stream.writelines(pieces)
+
+
+def _csv_pieces(table: "pd.DataFrame") -> Iterator[bytes]:
+    for rows in _chunks(table, guard=True):
+        text = io.StringIO()
+        csv.writer(text, delimiter=table.attrs.get("separator", ",")).writerows(rows)
+        yield text.getvalue().encode(errors="replace")
+
+
+def _write_workbook(table: "pd.DataFrame", stream: BinaryIO) -> None:
+    from xlsxwriter import Workbook
+
+    if len(table) > _SHEET_ROWS or len(table.columns) > _SHEET_COLUMNS:
+        raise LimitError(f"a sheet holds {_SHEET_ROWS:,} rows of {_SHEET_COLUMNS:,} columns; write this table as CSV")
+    with Workbook(stream, {"constant_memory": True}) as book:
+        sheet = book.add_worksheet()
+        sheet.freeze_panes(1, 0)
+        for row, cells in enumerate(cells for rows in _chunks(table, guard=False) for cells in rows):
+            for column, cell in enumerate(cells):
+                if isinstance(cell, bool):
+                    sheet.write_boolean(row, column, cell)
+                elif isinstance(cell, int | float):
+                    sheet.write_number(row, column, _Exact(cell))
+                elif cell and len(cell) > _SHEET_TEXT:
+                    raise LimitError(f"a cell of a sheet holds {_SHEET_TEXT:,} characters; write this table as CSV")
+                elif cell and cell.startswith("<r>") and cell.endswith("</r>"):  # XlsxWriter would take it for markup
+                    sheet.write_rich_string(row, column, cell[0], cell[1], cell[2:])
+                elif cell:
+                    sheet.write_string(row, column, cell)
+
+
+class _Exact(float):
+    """XlsxWriter formats a number with 16 digits, and some need 17."""
+
+    def __format__(self, spec: str) -> str:
+        return repr(self).removesuffix(".0")
+
+
+def _chunks(table: "pd.DataFrame", *, guard: bool) -> Iterator[list[Any]]:
+    """The header and then the rows, as numbers, text and None."""
+    yield [[_cell(str(name), guard) for name in table.columns]]
+    with stage("Writing the table", len(table)) as advance:
+        for start in range(0, len(table), _CHUNK):
+            chunk = table.iloc[start : start + _CHUNK]
+            yield list(zip(*(_cells(column, guard) for _, column in chunk.items()), strict=True))
+            advance(len(chunk))
+
+
+def _cells(column: "pd.Series", guard: bool) -> list[Any]:
+    if column.dtype.kind == "M":
+        column = column.dt.strftime("%Y-%m-%d")
+    return [_cell(value, guard) for value in column.to_numpy(object, na_value=None).tolist()]
+
+
+def _cell(value: Any, guard: bool) -> Any:
+    if isinstance(value, str):
+        return guarded(value) if guard else value
+    if isinstance(value, float):
+        return None if value - value != 0 else int(value) if value.is_integer() and abs(value) < 1e15 else float(value)
+    if value is None or isinstance(value, int):
+        return value
+    if hasattr(value, "tolist"):
+        return _cell(value.tolist(), guard)
+    return _cell("; ".join(map(str, value)) if isinstance(value, list | tuple) else str(value), guard)

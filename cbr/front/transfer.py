@@ -1,46 +1,56 @@
 """Tables in and out."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Unpack
 
 from cbr.front.base import Front
-from memory.records import Tally
-from memory.store import episodes, parts, prices
+from cbr.intake.terms import TABLES, ImportReport, Options, ReadingOptions, Sources, TableName
+from memory import limits
 
 if TYPE_CHECKING:
-    from cbr.intake.clean import Source
+    import pandas as pd
 
 
 class Transfer(Front):
-    def import_parts(self, source: "Source") -> Tally:
-        from cbr.intake.clean import read_parts
+    def import_parts(self, source: Sources, **options: Unpack[ReadingOptions]) -> ImportReport:
+        """Add or update parts. Several sources are joined on the part id."""
+        return self.import_table("parts", source, **options)
 
-        batch, quotes = read_parts(source)
-        with self._store.writing(create=True) as db:
-            tally = parts.import_parts(db, batch)
-            prices.import_prices(db, quotes)
-            return tally
+    def import_episodes(
+        self, source: Sources, *, create_parts: bool = False, complete: bool = False, **options: Unpack[ReadingOptions]
+    ) -> ImportReport:
+        """Add or update episodes.
 
-    def import_episodes(self, source: "Source", *, complete: bool = False) -> Tally:
-        from cbr.intake.clean import read_episodes
+        `create_parts` adds the parts that are not on record. `complete` says that the log covers all production, and
+        marks every part that is not a `design` as cast.
+        """
+        return self.import_table("episodes", source, create_parts=create_parts, complete=complete, **options)
 
-        rows = read_episodes(source)
-        with self._store.writing(create=True) as db:
-            if complete:
-                parts.mark_cast(db)
-            return episodes.import_episodes(db, rows)
+    def import_prices(
+        self, source: Sources, *, create_parts: bool = False, **options: Unpack[ReadingOptions]
+    ) -> ImportReport:
+        """Add or correct quotes. `create_parts` adds the parts that are not on record."""
+        return self.import_table("prices", source, create_parts=create_parts, **options)
 
-    def import_prices(self, source: "Source") -> Tally:
-        from cbr.intake.clean import read_prices
+    def import_demand(
+        self, source: Sources, *, blanks_are_zero: bool = False, **options: Unpack[ReadingOptions]
+    ) -> ImportReport:
+        """Add or correct demand, wide or long. A blank quantity is unknown, unless `blanks_are_zero`."""
+        return self.import_table("demand", source, blanks_are_zero=blanks_are_zero, **options)
 
-        rows = read_prices(source)
-        with self._store.writing() as db:
-            return prices.import_prices(db, rows)
+    def import_table(self, table: TableName, source: Sources, **options: Any) -> ImportReport:
+        """Import a path, a DataFrame, bytes, a binary stream or an `Upload`, or a list of them, as one transaction.
 
-    def import_demand(self, source: "Source") -> Tally:
-        from memory.store.demand import import_demand
+        The options are the fields of `cbr.intake.terms.Options`. Bad cells raise `RefusedImportError`, unless
+        `skip_bad_rows`; a `dry_run` changes nothing, and reports them instead.
+        """
+        from cbr.intake.importing import import_table
 
-        from cbr.intake.clean import read_demand
+        return import_table(self._store, table, source, Options(**options))
 
-        batch = read_demand(source)
-        with self._store.writing(create=True) as db:
-            return import_demand(db, batch)
+    def export(self, table: TableName) -> "pd.DataFrame":
+        """All parts, episodes, prices or demand, as a table that imports back unchanged."""
+        from cbr.intake.exports import export_table
+
+        limits.check_choice("table", table, TABLES)
+        with self._store.reading() as db:
+            return export_table(db, table)

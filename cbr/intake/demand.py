@@ -1,0 +1,112 @@
+"""A table of demand, wide or long, as a batch."""
+
+import datetime
+from collections.abc import Collection, Sequence
+
+import numpy as np
+import pandas as pd
+
+from cbr.intake.dates import Period
+from cbr.intake.headers import period_text
+from cbr.intake.reading import Reading
+from cbr.intake.roles import Use
+from cbr.intake.rows import Field, Fields, Plan, Rows, own_fields
+from memory.records import DemandBatch, Grain
+from memory.store.demand import import_demand
+
+_DAY = datetime.timedelta(1)
+
+
+def plan_demand(readings: Sequence[Reading]) -> Plan:
+    forms: dict[tuple[Grain, bool], Reading] = {}
+
+    def read(reading: Reading) -> Fields:
+        reading.require("part")
+        wide = bool(reading.one("period"))
+        grain, fields = _read_wide(reading) if wide else _read_long(reading)
+        if len(reading) and forms.setdefault((grain, wide), reading) and len(forms) > 1:
+            reading.fail(None, "has other periods or another shape than the file before it; import them one by one")
+        return fields | own_fields(reading, lambda use: reading.ids(use, required=True), "part")
+
+    rows = Rows(readings, read)
+    grain, wide = next(iter(forms), ("month", False))
+    good = rows.good
+    codes, parts = pd.factorize(rows["part"][good])
+    if wide:
+        columns = rows.named("period")
+        table = np.array([values[good] for values in columns.values()]).T
+        given = ~np.isnan(table)
+        starts = np.broadcast_to(np.array(list(columns), "datetime64[D]"), table.shape)
+        entries = codes.repeat(given.sum(axis=1)), starts[given], table[given]
+        if len(parts) < len(good):
+            rows.note(f"rows that repeat a part, whose demand was added up: {len(good) - len(parts):,}")
+    else:
+        entries = codes, rows["date"][good].astype(np.int64).astype("datetime64[D]"), rows["quantity"][good]
+    batch = DemandBatch(parts.tolist(), *entries, grain, transactions=not wide)
+    if len(good):
+        rows.note(f"demand is kept by {grain}")
+    return Plan(lambda db: (import_demand(db, batch), None))
+
+
+def implied_grain(days: Collection[datetime.date], kept: Grain | None) -> Grain:
+    """Spreadsheets turn months and weeks into dates. `kept` is the castbook's grain, which decides for few dates."""
+    if kept != "day" or len(days) > 2:
+        if all(day.day == 1 for day in days):
+            return "month"
+        if all((day + _DAY).day == 1 for day in days) and (len(days) > 1 or kept == "month"):
+            return "month"
+        if len({day.weekday() for day in days}) == 1 and (len(days) > 3 or kept == "week"):
+            return "week"
+    return "day"
+
+
+def _read_wide(reading: Reading) -> tuple[Grain, Fields]:
+    uses = reading.all("period")
+    periods = reading.settle_dates([period_text(use.name) for use in uses], uses[0])
+    grain, fields = _grain(reading, uses[0], periods), {}
+    for use, period in zip(uses, periods, strict=True):
+        if not period:
+            reading.fail(use, "is not a month, a week or a day; write it as 2024-03, 2024-W11 or 2024-03-05")
+            continue
+        use.stored_as = start = (period.start.replace(day=1) if grain == "month" else period.start).isoformat()
+        if ("period", start) in fields:
+            reading.clash([next(other for other in uses if other.stored_as == start), use], f"that {grain}")
+        fields["period", start] = Field(use, _quantities(reading, use))
+    return grain, fields or {("period", "1970-01-01"): Field(None, reading.numbers(None))}
+
+
+def _read_long(reading: Reading) -> tuple[Grain, Fields]:
+    use = reading.one("date")
+    if not use and not reading.one("quantity"):
+        reading.fail(None, "needs a column for each period, headed as 2024-03 or Mar-24, or a date and a quantity")
+    else:
+        reading.require("date")
+        reading.require("quantity")
+    grain: Grain = "month"
+    days = reading.numbers(None)
+    if use:
+        codes, periods = reading.periods(use)
+        grain = _grain(reading, use, periods)
+        starts = np.array([period and period.start for period in periods], "datetime64[D]")
+        days = np.where(np.isnat(starts), np.nan, starts.astype(np.int64))[codes]
+        reading.refuse(np.isnan(days) & ~reading.bad, use, "has no date")
+    quantities = own_fields(reading, lambda use: _quantities(reading, use), "quantity")
+    if not use:
+        days[:] = 0
+    return grain, quantities | {("date", ""): Field(use, days)}
+
+
+def _quantities(reading: Reading, use: Use | None) -> np.ndarray:
+    values = reading.numbers(use)
+    return np.nan_to_num(values) if reading.options.blanks_are_zero else values
+
+
+def _grain(reading: Reading, use: Use, periods: Sequence[Period | None]) -> Grain:
+    given = {period for period in periods if period}
+    grains = {period.grain for period in given}
+    days = {period.start for period in given if period.grain == "day"}
+    if days and not use.literal and (implied := implied_grain(days, None if len(grains) > 1 else reading.known.grain)):
+        grains = grains - {"day"} | {implied}
+    if len(grains) > 1:
+        reading.fail(use, f"the periods mix {' and '.join(f'{grain}s' for grain in sorted(grains))}; use one kind")
+    return min(grains, default="month")

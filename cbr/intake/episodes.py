@@ -1,0 +1,129 @@
+"""A scrap log or a handbook as episodes."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import reduce
+
+import numpy as np
+import pandas as pd
+
+from cbr.intake.features import joined
+from cbr.intake.reading import Reading
+from cbr.intake.roles import Use
+from cbr.intake.rows import Field, Fields, Plan, Rows, group_rows, optional, own_fields
+from cbr.intake.table import BLANKS, Floats, Places
+from cbr.intake.words import NO_DEFECT, OUTCOMES
+from memory import limits
+from memory.records import Episode, Tally, check_episode
+from memory.store.database import Connection
+from memory.store.episodes import import_episodes
+from memory.store.parts import mark_cast
+
+_FACTS = ("episode", "part", "revision", "date", "defect", "cause", "cure", "outcome", "poured", "scrapped", "notes")
+
+
+def read_episodes(reading: Reading) -> Fields:
+    reading.require("defect", "defect_count", *["poured"] * bool(reading.one("part")))
+    if not reading.one("part") and not reading.all("cause", "cure"):
+        reading.require("part")
+    typed = reading.table.typed
+    fields = own_fields(reading, reading.ids, "episode", "part", "revision")
+    fields |= own_fields(reading, reading.dates, "date")
+    fields |= own_fields(reading, lambda use: reading.texts(use, frozenset() if typed else NO_DEFECT), "defect")
+    fields |= own_fields(reading, lambda use: reading.texts(use, BLANKS), "cause", "cure")
+    fields |= own_fields(reading, lambda use: reading.choices(use, OUTCOMES), "outcome")
+    fields |= own_fields(reading, lambda use: _counts(reading, use), "poured", "scrapped")
+    notes = [reading.texts(use) for use in reading.all("notes")] or [reading.texts(None)]
+    fields["notes", ""] = Field(reading.one("notes"), reduce(lambda first, second: joined(first, second, "\n"), notes))
+
+    others = reading.all("condition", "measure")
+    if len(others) > limits.MEASURES:
+        reading.fail(None, f"has {len(others):,} columns of conditions, and the limit is {limits.MEASURES}")
+    for use in reading.all("condition", "measure", "defect_count"):
+        if use.role == "defect_count":
+            use.stored_as = " ".join(re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", use.name).lower().split())
+            values = _counts(reading, use)
+        else:
+            use.stored_as = use.key
+            values = reading.numbers(use) if use.role == "measure" else reading.texts(use, BLANKS)
+        if earlier := fields.get((use.role, use.stored_as)):
+            reading.clash([earlier.use or use, use], use.stored_as)
+        fields[use.role, use.stored_as] = Field(use, values)
+    return fields
+
+
+def plan_episodes(readings: Sequence[Reading]) -> Plan:
+    rows = Rows(readings, read_episodes)
+    partless = pd.isna(rows["part"])
+    most = reduce(np.fmax, rows.named("defect_count").values(), rows["scrapped"])
+    suspects = partless | (most > rows["poured"])
+    rows.refuse_invalid(suspects, lambda row: [check_episode(each) for _, each in _episodes(rows, np.array([row]))])
+    good = rows.good
+    # Advice gives a cause or a cure. Any other row without a part is a run whose part was left out.
+    silent = partless & pd.isna(rows["cause"]) & pd.isna(rows["cure"]) & pd.isna(rows["episode"])
+    rows.refuse(good[silent[good]], "part", "", lambda row: "is empty, and the row gives no cause or cure as advice")
+    _refuse_repeated_ids(rows)
+    if advice := np.count_nonzero(partless[rows.good]):
+        rows.note(f"rows without a part, taken as handbook advice: {advice:,}")
+    episodes = list(_episodes(rows, rows.good))
+
+    def store(db: Connection) -> tuple[Tally, None]:
+        if rows.options.complete:
+            rows.note(f"parts newly marked as cast: {mark_cast(db):,}")
+        kept = set(rows.good.tolist())
+        return import_episodes(db, [episode for row, episode in episodes if row in kept]), None
+
+    return Plan(store, lambda db: rows.settle_parts(db, rows["revision"]))
+
+
+def _counts(reading: Reading, use: Use | None) -> Floats:
+    values = reading.numbers(use)
+    if use:
+        odd = (values < 0) | (values % 1 > 0) | (values > 2**53)
+        reading.refuse_cells(odd, use, "is not a count of pieces")
+        values[odd] = np.nan
+        if use.unit == "%":
+            reading.fail(use, "holds percentages, not counts of pieces; give it another role with --column")
+    return values
+
+
+def _refuse_repeated_ids(rows: Rows) -> None:
+    named = rows.good[pd.notna(rows["episode"][rows.good])]
+    groups, count = group_rows(rows["episode"][named])
+    if count < len(named):
+        repeated = named[np.bincount(groups)[groups] > 1]
+        rows.refuse(repeated, "episode", "", lambda row: f"{rows['episode'][row]!r} is the id of several rows")
+
+
+def _episodes(rows: Rows, places: Places) -> Iterator[tuple[int, Episode]]:
+    """Each episode with its row. A row gives one for each defect that it counts, or else just one."""
+    facts = zip(*(_cells(rows, role, places) for role in _FACTS), strict=True)
+    counts = _by_row(list(rows.named("defect_count").items()), places)
+    conditions = _by_row([*rows.named("measure").items(), *rows.named("condition").items()], places)
+    for row, own, counted, its_conditions in zip(places.tolist(), facts, counts, conditions, strict=True):
+        episode = Episode(*own, conditions=its_conditions)  # type: ignore[misc]
+        defects = [(defect, int(count)) for defect, count in counted.items() if count]
+        if episode.defect or not defects:
+            yield row, episode
+        for defect, count in defects:
+            yield (
+                row,
+                replace(
+                    episode, episode=episode.episode and f"{episode.episode}/{defect}", defect=defect, scrapped=count
+                ),
+            )
+
+
+def _cells(rows: Rows, role: str, places: Places) -> list:
+    cells = optional(rows[role][places])
+    return [cell if cell is None else int(cell) for cell in cells] if role in ("poured", "scrapped") else cells
+
+
+def _by_row(columns: list[tuple[str, np.ndarray]], places: Places) -> list[dict]:
+    rows: list[dict] = [{} for _ in places]
+    for name, values in columns:
+        for row, value in zip(rows, optional(values[places]), strict=True):
+            if value is not None:
+                row[name] = value
+    return rows

@@ -1,0 +1,114 @@
+"""A parts table as a batch, with one row for each part and revision."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from cbr.intake.features import read_features
+from cbr.intake.measures import read_measures
+from cbr.intake.prices import quotes, read_price, refuse_invalid_prices
+from cbr.intake.reading import Reading
+from cbr.intake.rows import Field, Fields, Plan, Rows, changed, group_rows, own_fields
+from cbr.intake.table import BLANKS, Places, Texts
+from cbr.intake.words import STATUSES
+from memory.records import FIRST_REVISION, PartBatch, Tally, revision_order
+from memory.store.database import Connection
+from memory.store.parts import import_parts
+from memory.store.prices import import_prices
+from memory.vocabulary import fold
+
+
+def read_parts(reading: Reading) -> Fields:
+    reading.require("part")
+    fields = own_fields(reading, lambda use: reading.ids(use, required=True), "part")
+    fields |= own_fields(reading, reading.ids, "revision") | own_fields(reading, reading.texts, "name")
+    fields |= own_fields(reading, lambda use: reading.choices(use, STATUSES), "status")
+    for use in reading.all("attribute"):
+        use.stored_as = use.name if use.literal else use.key
+        if earlier := fields.get(("attribute", use.stored_as)):
+            reading.clash([earlier.use or use, use], f"the attribute {use.stored_as}")
+        fields["attribute", use.stored_as] = Field(use, reading.texts(use, BLANKS))
+    return fields | read_features(reading) | read_measures(reading) | read_price(reading)
+
+
+def plan_parts(readings: Sequence[Reading]) -> Plan:
+    rows = Rows(readings, read_parts)
+    refuse_invalid_prices(rows)
+    revisions = _revisions(rows)
+    groups, count = group_rows(rows["part"], changed(revisions, fold))
+    if count < len(rows):
+        repeats = rows.good[np.bincount(groups)[groups[rows.good]] > 1]
+        agreed = [("measure", name) for name in rows.named("measure")] + [("status", ""), ("price", "")]
+        for role, name in agreed:
+            rows.refuse_conflicts(repeats, groups[repeats], role, name, "part")
+    good = rows.good
+    merge = _Merge(good, pd.factorize(groups[good])[0] if count < len(rows) else np.arange(len(good)))
+    batch = PartBatch(
+        merge.first(rows["part"]).tolist(),
+        merge.first(revisions).tolist(),
+        merge.all(rows["name"], "; ").tolist(),
+        merge.first(rows["status"]).tolist(),
+        {source: merge.all(cells, ";").tolist() for source, cells in rows.named("features").items()},
+        {name: merge.first(values) for name, values in rows.named("measure").items() if not np.isnan(values).all()},
+        {name: merge.all(cells, "; ").tolist() for name, cells in rows.named("attribute").items()},
+    )
+    priced = _latest(good[~np.isnan(rows["price"][good])], rows["part"], revisions, distinct=count == len(rows))
+
+    def store(db: Connection) -> tuple[Tally, Tally | None]:
+        return import_parts(db, batch), import_prices(db, quotes(rows, priced)) if len(priced) else None
+
+    return Plan(store)
+
+
+def _revisions(rows: Rows) -> Texts:
+    """A blank revision is the latest, but beside a named one of its part it can only be the unnamed first.
+
+    A file without revisions that is joined to one with them speaks of the latest that the other names.
+    """
+    revisions, named = rows["revision"].copy(), pd.notna(rows["revision"])
+    if named.any() and not named.all():
+        by_age = sorted(
+            zip(rows["part"][named], revisions[named], strict=True), key=lambda pair: revision_order(pair[1])
+        )
+        latest, has_column = dict(by_age), rows.has_column("revision")
+        for row in np.flatnonzero(~named).tolist():
+            if revision := latest.get(rows["part"][row]):
+                revisions[row] = FIRST_REVISION if has_column[row] else revision
+    return revisions
+
+
+def _latest(priced: Places, parts: Texts, revisions: Texts, *, distinct: bool) -> Places:
+    """One row for each part: a price belongs to the part, so that of its latest revision counts."""
+    if distinct and not pd.notna(revisions).any():
+        return priced
+    ages = changed(revisions[priced], revision_order)
+    by_age = sorted(range(len(priced)), key=lambda place: ages[place] or ())
+    return np.array(list({parts[row]: row for row in priced[by_age].tolist()}.values()), np.int64)
+
+
+class _Merge:
+    """Makes one row of those that repeat a part. `groups` numbers them from 0, in order of appearance."""
+
+    def __init__(self, rows: Places, groups: Places) -> None:
+        self._rows, self._groups, self._count = rows, groups, groups.max(initial=-1) + 1
+
+    def first(self, values: NDArray) -> NDArray:
+        values = values[self._rows]
+        if self._count == len(values):
+            return values
+        merged, given = np.full(self._count, np.nan if values.dtype.kind == "f" else None), pd.notna(values)
+        merged[self._groups[given][::-1]] = values[given][::-1]
+        return merged
+
+    def all(self, values: Texts, separator: str) -> Texts:
+        merged, values = self.first(values), values[self._rows]
+        if self._count < len(values):
+            further = pd.notna(values) & (values != merged[self._groups])
+            texts: dict[int, list[str]] = {}
+            for group, text in zip(self._groups[further].tolist(), values[further], strict=True):
+                texts.setdefault(group, [merged[group]]).append(text)
+            for group, each in texts.items():
+                merged[group] = separator.join(filter(None, dict.fromkeys(each)))
+        return merged

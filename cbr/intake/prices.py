@@ -1,0 +1,80 @@
+"""A table of prices as quotes, and the price column of a parts table."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from cbr.intake.numbers import CURRENCIES
+from cbr.intake.reading import Reading
+from cbr.intake.rows import Field, Fields, Plan, Rows, changed, group_rows, optional, own_fields
+from cbr.intake.table import BLANKS, Places
+from memory.records import Price, Tally, check_price
+from memory.store.database import Connection
+from memory.store.prices import import_prices
+from memory.vocabulary import fold
+
+_PER = re.compile(r"(?i)(?:per|/)[\s_]*(\d+)")
+_IDENTITY = ("supplier", "date", "quantity", "currency")
+
+
+def read_price(reading: Reading) -> Fields:
+    """The price, with its currency and the pieces that it buys, from their own columns, its cells or its header."""
+    use = reading.one("price")
+    prices, symbols = reading.amounts(use)
+    currencies, per = reading.texts(reading.one("currency"), BLANKS), reading.numbers(reading.one("per"))
+    currencies = changed(currencies, lambda text: CURRENCIES.get(text.upper(), text.upper()))
+    header = f"{use.name} {use.column.unit}".upper() if use else ""
+    if use and symbols is not None:
+        money = np.isin(symbols, list(CURRENCIES.values()))
+        reading.refuse_cells(~money & (symbols != ""), use, "is not a price")
+        currencies = np.where(pd.isna(currencies) & money, symbols, currencies)
+    if stated := [CURRENCIES[word] for word in re.findall(r"[A-Z]*\$|[A-Z]+|\S", header) if word in CURRENCIES]:
+        currencies[pd.isna(currencies)] = stated[0]
+    per[np.isnan(per)] = float(found[1]) if (found := _PER.search(header)) else 1
+    if use:
+        use.unit = ", ".join(sorted(filter(None, pd.unique(currencies)))[:5]) or None
+    return {
+        ("price", ""): Field(use, prices),
+        ("currency", ""): Field(reading.one("currency"), currencies),
+        ("per", ""): Field(reading.one("per"), per),
+    }
+
+
+def read_prices(reading: Reading) -> Fields:
+    reading.require("part")
+    reading.require("price")
+    fields = own_fields(reading, lambda use: reading.ids(use, required=True), "part") | read_price(reading)
+    if use := reading.one("price"):
+        reading.refuse(np.isnan(fields["price", ""].values) & ~reading.bad, use, "has no price")
+    fields |= own_fields(reading, lambda use: reading.texts(use, BLANKS), "supplier")
+    return fields | own_fields(reading, reading.dates, "date") | own_fields(reading, reading.numbers, "quantity")
+
+
+def plan_prices(readings: Sequence[Reading]) -> Plan:
+    rows = Rows(readings, read_prices)
+    refuse_invalid_prices(rows)
+    good = rows.good
+    keys = (rows["part"], changed(rows["supplier"], fold), *(rows[role] for role in _IDENTITY[1:]))
+    groups, count = group_rows(*keys)
+    if count < len(rows):
+        for role in ("price", "per"):
+            rows.refuse_conflicts(good, groups[good], role, "", "for one supplier, date, quantity and currency, part")
+
+    def store(db: Connection) -> tuple[Tally, None]:
+        return import_prices(db, quotes(rows, rows.good)), None
+
+    return Plan(store, rows.settle_parts)
+
+
+def refuse_invalid_prices(rows: Rows) -> None:
+    suspects = (rows["price"] < 0) | (rows["per"] <= 0) | (rows.named("quantity").get("", 0) < 0)
+    rows.refuse_invalid(
+        suspects & ~np.isnan(rows["price"]), lambda row: check_price(next(quotes(rows, np.array([row]))))
+    )
+
+
+def quotes(rows: Rows, places: Places) -> Iterator[Price]:
+    columns = (rows.named(role).get("") for role in ("part", "price", *_IDENTITY, "per"))
+    return map(Price, *([None] * len(places) if cells is None else optional(cells[places]) for cells in columns))

@@ -1,0 +1,259 @@
+"""Reading the cells of one table by their columns' roles, and keeping account of those that cannot be read."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import repeat
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cbr.intake.dates import Period, fitting_orders, parse_date
+from cbr.intake.limits import PROBLEMS_LISTED
+from cbr.intake.numbers import Written, parse_number, shown_marks
+from cbr.intake.roles import REPEATABLE, Use
+from cbr.intake.table import BLANKS, Floats, Mask, Places, Table, Texts, objects
+from cbr.intake.terms import BadCell, ColumnReport, Decimal, Options
+from cbr.intake.words import meaning
+from memory import limits
+from memory.errors import InputError
+from memory.store.columns import KnownColumns
+
+Problem = str | Callable[[int], str]
+_ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
+ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d\d")
+_NUMERIC_ROLES = {"measure", "weight", "length", "width", "height", "price", "per", "quantity", "period"}
+
+
+class Reading:
+    """Text comes back as arrays with None for a blank, and numbers with NaN. So does a cell that was refused."""
+
+    def __init__(self, table: Table, uses: list[Use], options: Options, known: KnownColumns) -> None:
+        self.table, self.uses, self.options, self.known = table, uses, options, known
+        self.bad: Mask = np.zeros(len(table), bool)
+        self.problems: list[BadCell] = []
+        self.faults: list[BadCell] = []
+        """What is wrong with a whole column or file, and so cannot be skipped."""
+        self._reasons: dict[int, str] = {}
+        for role, count in Counter(use.role for use in uses).items():
+            if count > 1 and role not in REPEATABLE:
+                self.clash(self.all(role), f"the {role}")
+        for column in table.overflow:
+            self.refuse(column.texts != "", None, "has more cells than the header; is a separator not in quotes?")
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def all(self, *roles: str) -> list[Use]:
+        return [use for use in self.uses if use.role in roles]
+
+    def one(self, role: str) -> Use | None:
+        return next(iter(self.all(role)), None)
+
+    def require(self, *roles: str) -> None:
+        """One of these roles must have a column."""
+        if not self.all(*roles):
+            headers = ", ".join(repr(use.name[:40]) for use in self.uses[:12]) + ", …" * (len(self.uses) > 12)
+            self.fail(None, f"none of {headers} seems to be the {roles[0]}; name it with --column NAME={roles[0]}")
+
+    def fail(self, use: Use | None, problem: str) -> None:
+        self.faults.append(BadCell(self.table.file, None, use and use.name, problem))
+
+    def clash(self, uses: Sequence[Use], what: str) -> None:
+        self.fail(uses[1], f"{uses[0].name!r} is {what} too; rename one, or give it another role with --column")
+
+    def refuse(self, rows: Mask | Places, use: Use | None, problem: Problem) -> None:
+        """`problem` is a message, or gives one for a row."""
+        places = np.flatnonzero(rows) if rows.dtype == bool else rows
+        self.bad[places] = True
+        for count, row in enumerate(places.tolist()):
+            if count < PROBLEMS_LISTED or row not in self._reasons:
+                message = problem if isinstance(problem, str) else problem(row)
+                self._reasons.setdefault(row, f"{use.name}: {message}" if use else message)
+                if count < PROBLEMS_LISTED:
+                    self.problems.append(BadCell(self.table.file, int(self.table.rows[row]), use and use.name, message))
+
+    def refuse_cells(self, rows: Mask | Places, use: Use, problem: str) -> None:
+        self.refuse(rows, use, lambda row: f"{_quoted(use.column.texts[row])} {problem}")
+
+    def check(self, use: Use, texts: Texts, check: Callable[[str, Any], object], longest: int) -> None:
+        """Refuse the texts that `check` objects to. It need see only those that are long or not printable."""
+        cells = list(filter(None, texts.tolist()))
+        if max(map(len, cells), default=0) <= longest and all(map(str.isprintable, cells)):
+            return
+        objections = {}
+        for text in {text for text in cells if len(text) > longest or not text.isprintable()}:
+            try:
+                check("cell", text)
+            except InputError as error:
+                objections[text] = error.fields["cell"][0]
+        if objections:
+            rows = np.array([text in objections for text in texts])
+            self.refuse(rows, use, lambda row: objections[texts[row]])
+            texts[rows] = None
+
+    def texts(self, use: Use | None, blanks: frozenset[str] = frozenset()) -> Texts:
+        """Free text. The words of `blanks` stand for nothing, unless the column means just what it says."""
+        if not use:
+            return np.full(len(self), None)
+        if blanks and not use.literal:
+            texts = use.column.each(lambda text: None if not text or text[:12].casefold() in blanks else text)
+        else:
+            texts = np.where(use.column.texts == "", None, use.column.texts)  # type: ignore[call-overload]
+        self.check(use, texts, limits.check_text, limits.TEXT_LENGTH)
+        return texts
+
+    def ids(self, use: Use | None, *, required: bool = False) -> Texts:
+        """Ids are text, always: `007` is not `7`, and `NA` is not blank."""
+        if not use:
+            return np.full(len(self), None)
+        blank = use.column.texts == ""
+        ids = np.where(blank, None, use.column.texts)  # type: ignore[call-overload]
+        if required:
+            self.refuse(blank, use, "is empty")
+        self.check(use, ids, limits.check_name, limits.NAME_LENGTH)
+        if not use.literal and not self.table.typed and "E+" in "".join(use.column.texts):
+            rounded = use.column.each(ROUNDED_ID.fullmatch).astype(bool)
+            self.refuse_cells(rounded, use, "is an id that a spreadsheet has rounded; save the column as text")
+        return ids
+
+    def choices(self, use: Use | None, meanings: dict[str, str]) -> Texts:
+        if not use:
+            return np.full(len(self), None)
+        chosen = use.column.each(partial(meaning, meanings=meanings))
+        expected = " nor ".join(filter(None, dict.fromkeys(meanings.values())))
+        self.refuse_cells(pd.isna(chosen), use, f"is neither {expected}")
+        return np.where(chosen == "", None, chosen)  # type: ignore[call-overload]
+
+    def numbers(self, use: Use | None) -> Floats:
+        """Numbers that have one unit or currency between them, or none."""
+        values, symbols = self.amounts(use)
+        if use and symbols is not None:
+            use.unit = Counter(filter(None, symbols)).most_common(1)[0][0]
+            self.refuse_cells((symbols != "") & (symbols != use.unit), use, f"is not in {use.unit}, as the others are")
+        return values
+
+    def amounts(self, use: Use | None) -> tuple[Floats, Texts | None]:
+        """Numbers and, if any has one, the unit or currency that is written beside each."""
+        if not use:
+            return np.full(len(self), np.nan), None
+        column, symbols = use.column, None
+        if column.numeric and column.values is not None:
+            values = column.values.copy()
+        else:
+            codes, texts = column.distinct
+            written = self._written(use)
+            mark = self._decimal_mark(use, written)
+            values = np.array([cell and getattr(cell, mark) for cell in written], float)[codes]
+            if column.values is not None:
+                values = np.where(np.isnan(column.values), values, column.values)
+            unread = np.array([text.casefold() not in BLANKS for text in texts], bool)[codes] & np.isnan(values)
+            other_mark = np.array([cell is not None for cell in written], bool)[codes]
+            self.refuse_cells(unread & ~other_mark, use, "is not a number")
+            self.refuse_cells(unread & other_mark, use, f"does not fit the decimal {mark} of this column")
+            if any(cell and cell.symbol for cell in written):
+                symbols = objects([cell.symbol if cell else "" for cell in written])[codes]
+        huge = np.abs(values) > limits.MAGNITUDE
+        self.refuse_cells(huge, use, f"is not a finite number within ±{limits.MAGNITUDE:g}")
+        values[huge] = np.nan
+        return values, symbols
+
+    def periods(self, use: Use) -> tuple[Places, list[Period | None]]:
+        """The distinct periods of a column, and which of them each row has."""
+        codes, texts = use.column.distinct
+        periods = self.settle_dates(texts, use)
+        unread = [not period and text.casefold() not in BLANKS for text, period in zip(texts, periods, strict=True)]
+        self.refuse_cells(np.array(unread, bool)[codes], use, f"is not a date{f' ({use.note})' if use.note else ''}")
+        return codes, periods
+
+    def dates(self, use: Use | None) -> Texts:
+        """As YYYY-MM-DD. A month or week stands for its first day."""
+        if not use:
+            return np.full(len(self), None)
+        codes, periods = self.periods(use)
+        cells = zip(use.column.distinct[1], periods, strict=True)
+        vague = [bool(period and period.grain != "day" and not re.search(r"\d{4}", text)) for text, period in cells]
+        self.refuse_cells(np.array(vague, bool)[codes], use, "lacks its day or its year")
+        return objects([period and period.start.isoformat() for period in periods])[codes]
+
+    def settle_dates(self, texts: Sequence[str], use: Use) -> list[Period | None]:
+        readings = list(map(parse_date, texts))
+        orders, asked = fitting_orders(readings), self.options.date_order
+        order = asked if asked and any(asked in cell and len(cell) < 3 for cell in readings) else orders[0]
+        if len(orders) > 1 and asked not in orders:
+            first, second = orders[:2]
+            text = next(text for text, cell in zip(texts, readings, strict=True) if cell.get(first) != cell.get(second))
+            either = " or ".join(f"the {_ORDER_NAMES[each]}" for each in orders)
+            self.fail(use, f"{text!r} may have {either}; say which with --date-order {'|'.join(orders)}")
+        elif len(orders) > 1 and asked:
+            order = asked
+        if any(cell and len(set(map(cell.get, _ORDER_NAMES))) > 1 for cell in readings):  # type: ignore[arg-type]
+            use.note = _ORDER_NAMES[order]
+        return [cell.get(order) for cell in readings]
+
+    def column_reports(self) -> list[ColumnReport]:
+        return [
+            ColumnReport(
+                self.table.file,
+                use.column.header,
+                use.role,
+                use.chosen_by,
+                use.stored_as,
+                use.unit,
+                tuple(text[:80] for text in list(dict.fromkeys(use.column.sample))[:3]),
+                use.note,
+            )
+            for use in self.uses
+        ]
+
+    def refused_rows(self) -> pd.DataFrame:
+        rows = np.flatnonzero(self.bad)
+        beyond = [column for column in self.table.overflow if column.filled(rows).any()]
+        columns = [*self.table.columns, *beyond]
+        cells = [column.cells(rows, typed=self.table.separator == "") for column in columns]
+        reasons = [f"row {self.table.rows[row]}: {self._reasons[row]}" for row in rows.tolist()]
+        headers = [f"{c.header} ({c.unit})" if c.unit else c.header or "beyond the header [ignored]" for c in columns]
+        return pd.DataFrame(dict(enumerate([*cells, reasons]))).set_axis([*headers, "problem [ignored]"], axis=1)
+
+    def _written(self, use: Use) -> list[Written | None]:
+        """Each distinct cell as a number, apart from those that were numbers already."""
+        codes, texts = use.column.distinct
+        typed = np.zeros(len(texts), bool)
+        if use.column.values is not None:
+            typed[codes] = True
+            typed[codes[np.isnan(use.column.values)]] = False
+        return [None if skip else parse_number(text) for text, skip in zip(texts, typed.tolist(), strict=True)]
+
+    def _decimal_mark(self, use: Use, written: list[Written | None]) -> Decimal:
+        """The column's own cells settle it if they can; else the option, the file's other columns or its format."""
+        shown, asked = shown_marks(written), self.options.decimal
+        doubt = next((place for place, cell in enumerate(written) if cell and cell.ambiguous), None)
+        if asked and (doubt is not None or len(shown) > 1) and (asked in shown or not shown):
+            mark = asked
+        elif shown:
+            mark = shown.most_common(1)[0][0]
+        elif doubt is None:
+            return "point"
+        else:
+            text, (point, comma, _) = use.column.distinct[1][doubt], written[doubt] or repeat(0)
+            elsewhere = {mark for other in self.all(*_NUMERIC_ROLES) for mark in self._shown(other)}
+            if not elsewhere and self.table.separator == "," and "," not in text:
+                elsewhere = {"point"}
+            if len(elsewhere) != 1:
+                problem = f"{text!r} may be {point:g} or {comma:g}; say which with --decimal point or --decimal comma"
+                self.fail(use, problem)
+            mark = min(elsewhere, default="point")
+        if mark == "comma":
+            use.note = "decimal comma"
+        return mark
+
+    def _shown(self, use: Use) -> set[Decimal]:
+        if use.column.numeric:
+            return {use.column.mark} if use.column.mark else set()
+        return set(shown_marks(self._written(use)))
+
+
+def _quoted(text: str) -> str:
+    return repr(text) if len(text) <= 40 else f"{text[:40]!r}…"

@@ -1,0 +1,40 @@
+"""The few words that a cell may hold where it answers a question: yes or no, worked or failed, cast or design."""
+
+import re
+
+from cbr.intake.table import BLANKS
+from memory.vocabulary import fold
+
+
+def _meanings(spellings: dict[str, str]) -> dict[str, str]:
+    meanings = {word: meaning for meaning, words in spellings.items() for word in words.split(",")}
+    return dict.fromkeys(BLANKS, "") | meanings
+
+
+_YES, _NO = "yes,y,true,x,1,1.0,✓,✔,ja,wahr,sim,si,sí,oui", "no,n,false,0,0.0,✗,✘,nein,falsch,não,non"
+
+FLAGS = _meanings({"yes": _YES, "no": _NO})
+STATUSES = _meanings(
+    {
+        "cast": "cast,made,produced,in production,production,series",
+        "design": "design,in design,draft,concept,new design,not cast",
+    }
+)
+OUTCOMES = _meanings(
+    {
+        "worked": _YES.replace(",x,", ",")
+        + ",worked,works,it worked,ok,okay,success,successful,effective,fixed,solved,"
+        "resolved,cured,pass,passed,good,verified,io,i.o",
+        "failed": _NO + ",failed,fail,failure,nok,ng,not ok,ineffective,not effective,unsuccessful,did not work,"
+        "didn't work,didnt work,no effect,no change,no improvement,not fixed,not solved,not resolved,recurred,worse,"
+        "nio,n.i.o",
+        "": "pending,open,tbd,tbc,unknown,unverified,not verified,in progress,ongoing,not yet,too early",
+    }
+)
+NO_DEFECT = BLANKS | {"none", "ok", "nil", "no defect", "no defects", "sound"}
+
+
+def meaning(text: str, meanings: dict[str, str]) -> str | None:
+    """What a cell says: "" for nothing, and None where it is none of the words."""
+    word = fold(text[:40]).replace("’", "'")
+    return meanings.get(word, meanings.get(re.sub(r"(?<=\w)[.!]+$", "", word)))

@@ -1,0 +1,133 @@
+"""Measures whose names carry a unit, such as `weight_g`: one rule for a table's headers and a question's measures."""
+
+import re
+from collections.abc import Iterable, Mapping
+from functools import cache, lru_cache
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from memory.vocabulary import measure_name
+
+Dimension = Literal["mass", "length", "volume"]
+STANDARD: dict[Dimension, str] = {"mass": "kg", "length": "mm", "volume": "mm**3"}
+
+# pint takes half a second to load, so the everyday spellings, with SAP's codes, are listed here.
+_USUAL: dict[Dimension, dict[str, float]] = {
+    "mass": {
+        "kg kgs kgm kilo kilos kilogram kilograms": 1,
+        "g gr grm gram grams": 1e-3,
+        "mg": 1e-6,
+        "t tne tonne tonnes": 1e3,
+        "lb lbs lbr pound pounds": 0.45359237,
+        "oz ounce ounces": 0.028349523125,
+    },
+    "length": {
+        "mm mmt": 1,
+        "cm cmt": 10,
+        "dm": 100,
+        "m mtr": 1e3,
+        "um μm": 1e-3,
+        'in inch inches "': 25.4,
+        "ft feet foot": 304.8,
+    },
+    "volume": {"mm3": 1, "cm3 cc ml": 1e3, "dm3 l": 1e6, "m3": 1e9, "in3": 16387.064},
+}
+_WORDS: dict[Dimension, str] = {
+    "mass": "weight mass wt",
+    "length": "length width height depth diameter dia radius thickness wall bore",
+    "volume": "volume",
+}
+_BRACKETED = re.compile(r"(.+?)_?[(\[]_?(?:in_)?([^()\[\]]+?)\.?_?[)\]]")
+_SUFFIXED = re.compile(r"(.+?)(?:_in|,)?_?[_/]_?([^_/]+?)\.?")
+
+
+class Unit(NamedTuple):
+    """A value in this unit, times `factor`, is in kg, mm or mm³."""
+
+    name: str
+    dimension: Dimension
+    factor: float
+
+
+_UNITS = {
+    name: Unit(names.split()[0], dimension, factor)
+    for dimension, units in _USUAL.items()
+    for names, factor in units.items()
+    for name in names.split()
+}
+
+
+def usual_unit(text: str) -> Unit | None:
+    return _UNITS.get(measure_name(text).rstrip(".").replace("^", ""))
+
+
+def any_unit(text: str) -> Unit | None:
+    """A unit of mass, length or volume by any name that pint knows."""
+    name = measure_name(text)
+    if (unit := usual_unit(name)) or not (name.isascii() and name.isalpha()):
+        return unit
+    registry = _registry()
+    for _, known, _ in registry.parse_unit_name(name)[:1]:
+        for dimension, standard in STANDARD.items():
+            if registry.Unit(known).is_compatible_with(standard):
+                return Unit(name, dimension, registry.Quantity(1.0, name).m_as(standard))
+    return None
+
+
+def dimension_of(measure: str) -> Dimension | None:
+    """What a measure's name says that it is."""
+    words = set(measure.split("_"))
+    if words.isdisjoint(("per", "price", "cost", "ratio")) and "/" not in measure:
+        return next((dimension for dimension, names in _WORDS.items() if words.intersection(names.split())), None)
+    return None
+
+
+@lru_cache(maxsize=1 << 12)
+def split_unit(measure: str) -> tuple[str, Unit | None]:
+    """A stored name and its unit. An ending that merely looks like a unit, as in `force_g`, is part of the name."""
+    if bracketed := _BRACKETED.fullmatch(measure):
+        name, dimension = bracketed[1], dimension_of(bracketed[1])
+        unit = any_unit(bracketed[2]) if dimension else usual_unit(bracketed[2])
+        if unit and (unit.dimension == dimension or (not dimension and unit.name in ("mm", "cm", "in", "kg", "lb"))):
+            return name, unit
+    elif suffixed := _SUFFIXED.fullmatch(measure):
+        name, unit = suffixed[1], usual_unit(suffixed[2])
+        inner = suffixed[2] == "in" and name not in ("length", "width", "height", "depth")
+        if unit and unit.dimension == dimension_of(name) and not inner:
+            return name, unit
+    return measure, None
+
+
+def split_units(measures: Iterable[str]) -> dict[str, tuple[str, Unit | None]]:
+    """`split_unit` for measures that stand together. Of two that would share a name, one keeps its own."""
+    split = {measure: split_unit(measure) for measure in measures}
+    taken = set(split)
+    for measure, (name, unit) in sorted(split.items()):
+        if unit and (name in taken or f"{name}_out" in taken):
+            split[measure] = measure, None
+        taken.add(split[measure][0])
+    return split
+
+
+def convert(values: Any, factor: Any) -> Any:
+    """`values` times `factor`, without the noise in the last digit that would make 7 g differ from 0.007 kg."""
+    with np.errstate(all="ignore"):
+        product = np.multiply(values, factor)
+        scale = 10.0 ** np.clip(13 - np.floor(np.log10(np.abs(product))), 0, 22)
+        return np.where(np.equal(factor, 1), values, np.round(product * scale) / scale)
+
+
+def in_standard_units(measures: Mapping[str, float]) -> dict[str, float]:
+    """Checked measures as an import would store them: `weight_g=500` is `weight=0.5`."""
+    return {
+        name: float(convert(measures[given], unit.factor)) if unit else measures[given]
+        for given, (name, unit) in split_units(measures).items()
+    }
+
+
+@cache
+def _registry() -> Any:
+    import pint
+
+    return pint.UnitRegistry()
