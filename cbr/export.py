@@ -2,9 +2,9 @@
 
 import codecs
 import csv
-import io
 import re
 from collections.abc import Iterator
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, BinaryIO, Literal
 
 from memory.errors import LimitError
@@ -44,9 +44,10 @@ def write_table(table: "pd.DataFrame", stream: BinaryIO, format: Format, *, for_
 
 def _csv_pieces(table: "pd.DataFrame") -> Iterator[bytes]:
     for rows in _chunks(table, guard=True):
-        text = io.StringIO()
-        csv.writer(text, delimiter=table.attrs.get("separator", ",")).writerows(rows)
-        yield text.getvalue().encode(errors="replace")
+        # Only with its default line end does the writer quote both CR and LF within a cell.
+        lines: list[str] = []
+        csv.writer(SimpleNamespace(write=lines.append), delimiter=table.attrs.get("separator", ",")).writerows(rows)
+        yield "".join([line[:-2] + "\n" for line in lines]).encode(errors="replace")
 
 
 def _write_workbook(table: "pd.DataFrame", stream: BinaryIO) -> None:
