@@ -30,6 +30,14 @@ class Design(NamedTuple):
     measures: dict[str, float]
     part: str | None
 
+    def required(self) -> "Design":
+        """Itself, for a question that cannot be answered about nothing."""
+        if self.features or self.measures:
+            return self
+        if self.part:
+            raise InputError.at("part", f"{self.part!r} has no features or measures to search by")
+        raise InputError.at("features", "the query is empty: give features, measures or a part")
+
 
 def asked_design(
     store: Store, features: Sequence[str] | None, measures: Mapping[str, float] | None, part: str | None = None

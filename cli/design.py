@@ -48,7 +48,7 @@ def design_options(command: Callable[..., None]) -> Command:
     return together(
         feature_option,
         measure_option,
-        click.option("--part", help="Start from this stored part, which is left out of the answer."),
+        click.option("--part", help="Start from this stored part; -f and -m add to it."),
         click.option("--cad", type=EXISTING_FILE, help="Start from this STEP or STL file; -f and -m add to it."),
         reading_options,
     )(with_design)

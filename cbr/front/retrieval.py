@@ -16,7 +16,6 @@ from cbr.retrieval.answers import (
     SimilarBatch,
 )
 from memory import limits
-from memory.errors import InputError
 
 if TYPE_CHECKING:
     from cbr.retrieval.browse import Cluster
@@ -51,11 +50,7 @@ class Retrieval(Front):
         from cbr.retrieval.similar import Options, find_similar
 
         options = Options(limit, search, degree, require, exclude, ranges, weights).check()
-        design = asked_design(self._store, features, measures, part)
-        if not design.features and not design.measures:
-            if design.part:
-                raise InputError.at("part", f"{design.part!r} has no features or measures to search by")
-            raise InputError.at("features", "the query is empty: give features, measures or a part")
+        design = asked_design(self._store, features, measures, part).required()
         return find_similar(self._store, self._cataloguer.current(), design, options)
 
     def similar_batch(

@@ -42,6 +42,10 @@ def read_episode(db: Connection, episode: str) -> Episode:
     raise NotFoundError(f"there is no episode {episode!r}", {"episode": ["not on record"]})
 
 
+def has_episodes(db: Connection) -> bool:
+    return bool(db.execute("SELECT 1 FROM episodes LIMIT 1").fetchone())
+
+
 def find_episodes(
     db: Connection, part: str | None, words: dict[str, Callable[[str], bool]], offset: int, limit: int
 ) -> tuple[int, list[Episode]]:
