@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Literal
 
+from memory import atlas
+
 Kind = Literal["feature", "defect", "cause", "cure"]
 
 
@@ -38,7 +40,10 @@ def nearest_spellings(word: str, known: Iterable[str], limit: int = 3) -> tuple[
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """The user's aliases: for each kind of word, a folded spelling and the spelling it stands for."""
+    """The user's aliases: for each kind of word, a folded spelling and the spelling it stands for.
+
+    The names of one defect in `atlas` are merged too, except a spelling that is an alias of itself.
+    """
 
     aliases: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
 
@@ -49,4 +54,7 @@ class Vocabulary:
 
     def key(self, kind: Kind, text: str) -> str:
         """Equal for all spellings of one word."""
-        return fold(self.spelling(kind, text))
+        folded = fold(self.spelling(kind, text))
+        if kind == "defect" and folded not in self.aliases.get(kind, ()) and (listed := atlas.look_up(folded)):
+            return listed[0].upper()  # no folded word has capitals, so one that is kept apart cannot collide with it
+        return folded
