@@ -1,5 +1,237 @@
 """The defects to expect, and the cures that worked."""
 
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
 import click
 
-COMMANDS: list[click.Command] = []
+from cli.design import design_options
+from cli.options import EXISTING_FILE, condition_option, json_option, open_book, output_option, pairs_option
+from cli.output import emit, note, print_table, save_table, say
+
+if TYPE_CHECKING:
+    from cbr.troubleshooting.answers import (
+        AliasList,
+        Case,
+        Cure,
+        DefectList,
+        Fitted,
+        Postmortem,
+        Prediction,
+        PredictionBatch,
+        Risk,
+        WhatIf,
+    )
+
+_RISKS_SHOWN, _CASES_SHOWN = 5, 3
+
+
+@click.command()
+@design_options
+@click.option("--batch", type=EXISTING_FILE, help="A table of designs, laid out like a parts table.")
+@click.option("-n", "--limit", type=int, help="How many defects.  [default: all; 10 for each design of a batch]")
+@json_option
+@output_option
+def predict(design: dict[str, Any], batch: Path | None, limit: int | None, as_json: bool, output: Path | None) -> None:
+    """Say which defects to expect of a design, on what evidence, and what cured them."""
+    book = open_book()
+    options: dict[str, Any] = {} if limit is None else {"limit": limit}
+    answer: Prediction | PredictionBatch
+    if batch is None:
+        answer = book.predict(**design, **options)
+    elif any(design.values()):
+        raise click.UsageError("give either --batch or one design")
+    else:
+        from cbr.intake import read_queries
+
+        answer = book.predict_batch(read_queries(batch), **options)
+    if output:
+        save_table(answer.table(), output)
+    if as_json or not output:
+        emit(answer, as_json, _show_batch if batch else lambda one: show_prediction(one, limit or _RISKS_SHOWN))  # type: ignore[arg-type]
+    book.refit_apart()
+
+
+def show_prediction(answer: "Prediction", most: int = _RISKS_SHOWN) -> None:
+    if answer.risks and not answer.precedent:
+        say("No precedent: these are guesses, not a clean bill.", bold=True)
+    for risk in answer.risks[:most]:
+        _show_risk(risk)
+    if rest := answer.risks[most:]:
+        listed = ", ".join(f"{risk.defect} {_percent(risk.probability)}" for risk in rest[:20])
+        say(f"Less likely: {listed}{f', and {len(rest) - 20:,} more' if len(rest) > 20 else ''}")
+    _show_notes(answer.notes)
+
+
+def _show_risk(risk: "Risk") -> None:
+    evidence = risk.evidence
+    say(f"{risk.defect}  {_percent(risk.probability)}  (all cast parts: {_percent(risk.base_rate)})", bold=True)
+    interval = f" ({evidence.low:.0%} to {evidence.high:.0%})" if evidence.of else ""
+    say(f"  evidence   {evidence.text}{interval}{_cited(evidence.episodes)}")
+    if risk.raised_by:
+        say(f"  goes with  {', '.join(f'{driver.feature} (odds ×{driver.odds:.1f})' for driver in risk.raised_by)}")
+    if scrap := risk.scrap:
+        counts = f"{scrap.scrapped:,} of {scrap.poured:,} poured"
+        say(f"  scrap      {_percent(scrap.rate)} where it struck: {counts}, on {scrap.among} parts")
+    for place, cure in enumerate(risk.cures):
+        say(f"  {'' if place else 'cures':<11}{cure.cure} ({_record(cure)})")
+
+
+def _show_batch(batch: "PredictionBatch") -> None:
+    rows = [
+        (
+            each.label,
+            "yes" if each.answer.precedent else "NO",
+            ", ".join(f"{risk.defect} {_percent(risk.probability)}" for risk in each.answer.risks[:3]),
+        )
+        for each in batch.answers
+    ]
+    print_table(["design", "precedent", "likeliest defects"], rows)
+    _show_notes(list(dict.fromkeys(text for each in batch.answers for text in each.answer.notes))[:10])
+
+
+@click.command("what-if")
+@design_options
+@click.option("--add", multiple=True, metavar="FEATURE", help="A feature to add; `alloy: X` replaces the alloy.")
+@click.option("--remove", multiple=True, metavar="FEATURE", help="A feature to remove; with --add, a swap.")
+@pairs_option("--resize", help="A measure to change.")
+@json_option
+def what_if(design: dict[str, Any], as_json: bool, **changes: Any) -> None:
+    """Compare a design's risks with a variant's, and suggest changes from similar sound parts."""
+    book = open_book()
+    emit(book.what_if(**design, **changes), as_json, show_what_if)
+    book.refit_apart()
+
+
+def show_what_if(answer: "WhatIf") -> None:
+    changes = [f"+ {feature}" for feature in answer.added] + [f"− {feature}" for feature in answer.removed]
+    moved = [shift for shift in answer.shifts if abs(shift.change) >= 0.005][:10]
+    if changes:
+        say(", ".join(changes), bold=True)
+    if moved:
+        rows = [(s.defect, _percent(s.before), _percent(s.after), f"{s.change * 100:+.0f} points") for s in moved]
+        print_table(["defect", "before", "after", "change"], rows)
+    elif changes:
+        say("No risk differs by as much as a point.")
+    say("Worth a look" if answer.suggestions else "No similar sound part suggests a change.", bold=True)
+    for suggestion in answer.suggestions:
+        say(f"  {suggestion.text} See {', '.join(part.part for part in suggestion.parts)}.")
+    _show_notes(answer.notes)
+
+
+@click.command()
+@click.argument("defects", metavar="DEFECT...", nargs=-1, required=True)
+@design_options
+@condition_option
+@click.option("-n", "--limit", default=10, help="How many cures and cases.")
+@json_option
+def postmortem(defects: Sequence[str], design: dict[str, Any], as_json: bool, **options: Any) -> None:
+    """Find the likely causes of a defect, and what cured it on similar parts."""
+    book = open_book()
+    emit(book.postmortem(defects, **design, **options), as_json, show_postmortem)
+    book.refit_apart()
+
+
+def show_postmortem(answer: "Postmortem", most: int = 5) -> None:
+    """`most` limits the causes."""
+    if answer.defects:
+        say(f"{' and '.join(answer.defects)}: {answer.total:,} on record", bold=True)
+    shown = set()
+    for cause in answer.causes[:most]:
+        say(f"{cause.cause}  ({_percent(cause.share)} of the evidence)", bold=True)
+        for cure in cause.cures:
+            _show_cure(cure)
+            shown.add(cure.cure)
+    if others := [cure for cure in answer.cures if cure.cure not in shown and not cure.failed_on_similar]:
+        say("Other cures" if answer.causes else "Cures", bold=True)
+        for cure in others[: most if answer.causes else None]:
+            _show_cure(cure)
+    if answer.failed:
+        say("Failed on similar parts", bold=True)
+        for cure in answer.failed:
+            say(f"  {cure.cure} ({_record(cure)}){_cited(cure.episodes)}")
+    if answer.cases and not answer.cures:
+        say(f"Cases{_cited(answer.cases)}")
+    _show_notes(answer.notes)
+
+
+def _show_cure(cure: "Cure") -> None:
+    warning = "; failed on similar parts" if cure.failed_on_similar else ""
+    say(f"  {cure.cure} ({_record(cure)}{warning}){_cited(cure.episodes)}")
+
+
+@click.command()
+@json_option
+def defects(as_json: bool) -> None:
+    """List the defects on record."""
+
+    def show(found: "DefectList") -> None:
+        rows = [
+            (d.defect, d.parts, d.episodes, d.cures, d.atlas_class and f"{d.atlas_class}: {d.atlas_name}")
+            for d in found.defects
+        ]
+        print_table(["defect", "parts", "episodes", "cures", "Atlas class"], rows)
+        note(f"Among {found.cases:,} cast parts")
+
+    emit(open_book().defects(), as_json, show)
+
+
+@click.command()
+@click.argument("kind", required=False, type=click.Choice(["feature", "defect", "cause", "cure"]))
+@click.argument("spelling", required=False)
+@click.argument("target", required=False)
+@click.option("--remove", is_flag=True, help="Let SPELLING stand for itself again.")
+@json_option
+def alias(kind: Any, spelling: str | None, target: str | None, remove: bool, as_json: bool) -> None:
+    """Read SPELLING as TARGET, without rewriting any record. With no arguments, list the aliases."""
+
+    def show(found: "AliasList") -> None:
+        print_table(
+            ["kind", "spelling", "read as"], [(each.kind, each.spelling, each.target) for each in found.aliases]
+        )
+
+    if kind is None and not remove:
+        emit(open_book().aliases(), as_json, show)
+    elif spelling is not None and remove and target is None:
+        emit(open_book().unalias(kind, spelling), as_json, lambda gone: say(f"{gone.spelling} stands for itself"))
+    elif spelling is not None and not remove and target is not None:
+        new = open_book().alias(kind, spelling, target)
+        emit(new, as_json, lambda new: say(f"{new.spelling} is read as {new.target}"))
+    else:
+        raise click.UsageError("give KIND SPELLING TARGET, or KIND SPELLING --remove")
+
+
+@click.command()
+@json_option
+def refit(as_json: bool) -> None:
+    """Bring the risk model up to date now, instead of in the background."""
+
+    def show(fitted: "Fitted") -> None:
+        blend = ", ".join(f"{method} {say:.0%}" for method, say in fitted.blend.items())
+        say(f"Learned {fitted.defects:,} defects from {fitted.cases:,} cast parts: {blend}")
+
+    emit(open_book().refit(), as_json, show)
+
+
+def _percent(share: float) -> str:
+    """Rounding must make nothing look impossible or certain."""
+    return "<1%" if 0 < share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
+
+
+def _record(cure: "Cure") -> str:
+    counts = {"worked": cure.worked, "failed": cure.failed, "unverified": cure.unverified}
+    return ", ".join(f"{outcome} {count:,}" for outcome, count in counts.items() if count)
+
+
+def _cited(cases: "Sequence[Case]") -> str:
+    parts = list(dict.fromkeys(case.part or "handbook" for case in cases))
+    return f": {', '.join(parts[:_CASES_SHOWN])}" if parts else ""
+
+
+def _show_notes(notes: Sequence[str]) -> None:
+    for text in notes:
+        note(text)
+
+
+COMMANDS: list[click.Command] = [predict, what_if, postmortem, defects, alias, refit]

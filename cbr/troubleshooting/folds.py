@@ -1,0 +1,52 @@
+"""Splitting the cases so that a model is not tested on near copies of what it learned from."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cbr.troubleshooting.cases import contents
+from cbr.troubleshooting.history import History
+from cbr.troubleshooting.log import NONE
+
+_BLOCKS = 40
+
+
+def timeline(history: History) -> NDArray[np.float64]:
+    """When each case of a snapshot was first cast. One without a date takes that of the nearest part ids that have."""
+    days = history.first_days
+    dated = np.flatnonzero(days != NONE)
+    return np.interp(np.arange(len(days)), dated, days[dated]) if len(dated) else np.zeros(len(days))
+
+
+def kin(history: History, largest: float = 1.0) -> NDArray[np.int64]:
+    """A number for each case of a snapshot, shared by the revisions of a part and by identical designs.
+
+    A design that makes up more than the share `largest` of the cases ties none of them together.
+    """
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    ((designs, _),) = history.cases.blocks
+    _, first, design, copies = np.unique(contents(designs), return_index=True, return_inverse=True, return_counts=True)
+    repeats = np.flatnonzero(copies[design] <= max(largest * len(designs), 2))
+    parts = np.array(designs.parts, object)
+    revisions = np.flatnonzero(parts[1:] == parts[:-1])
+    ends = np.r_[repeats, revisions], np.r_[first[design[repeats]], revisions + 1]
+    return connected_components(coo_array((np.ones(len(ends[0])), ends), shape=(len(designs),) * 2), directed=False)[1]
+
+
+def deal(history: History, groups: NDArray[np.int64], folds: int) -> NDArray[np.int64]:
+    """The fold of each case, or NONE if it is not live. `groups` stay whole.
+
+    Neighbours in time, or else in part id, tend to come from one production run or one family of drawings, so they
+    are dealt out in blocks.
+    """
+    live = np.flatnonzero(history.cases.live)
+    ordered = live[np.argsort(timeline(history)[live], kind="stable")]
+    _, first, group, sizes = np.unique(groups[ordered], return_index=True, return_inverse=True, return_counts=True)
+    by_time = np.argsort(first)
+    before = np.empty_like(sizes)
+    before[by_time] = sizes[by_time].cumsum() - sizes[by_time]
+    _, block = np.unique(before * _BLOCKS // len(live), return_inverse=True)
+    dealt = np.full(len(groups), NONE)
+    dealt[ordered] = block[group] % folds
+    return dealt

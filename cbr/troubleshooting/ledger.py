@@ -1,0 +1,98 @@
+"""Episodes tallied by cure or by cause, and how far a cure's record can be trusted."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cbr.troubleshooting.answers import Case, Cure
+from cbr.troubleshooting.history import History
+from cbr.troubleshooting.log import FAILED, NONE, WORKED
+from cbr.troubleshooting.ragged import Ragged
+
+
+@dataclass(frozen=True)
+class Ledger:
+    """An entry for each combination of the words in `columns`, in order of their numbers.
+
+    `episodes` lists each entry's, newest first, and `counts` (outcomes, entries) how they ended.
+    """
+
+    history: History
+    columns: tuple[str, ...]
+    keys: NDArray[np.int64]
+    episodes: Ragged
+    counts: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, history: History, rows: NDArray[np.integer], *columns: str) -> "Ledger":
+        """Those of the episodes `rows` that have a word in each column."""
+        keys = _keys(history, rows, columns)
+        rows = rows[keys >= 0]
+        keys, entries = np.unique(keys[keys >= 0], return_inverse=True)
+        counts = np.bincount(history.log.outcome[rows] * len(keys) + entries, minlength=3 * len(keys)).reshape(3, -1)
+        return cls(history, columns, keys, Ragged.grouping(entries, rows, len(keys)), counts)
+
+    def entries(self, rows: NDArray[np.integer]) -> NDArray[np.int64]:
+        """The entry of each of these episodes of the ledger's, or NONE where it lacks a word."""
+        keys = _keys(self.history, rows, self.columns)
+        return np.where(keys < 0, NONE, self.keys.searchsorted(keys))
+
+    def under(self, word: int) -> slice:
+        """The entries with this word in the first of two columns."""
+        return slice(*self.keys.searchsorted([word << 32, (word + 1) << 32]).tolist())
+
+    def word(self, entry: int) -> int:
+        """An entry's word in the last column."""
+        return self.keys.item(entry) & 0xFFFFFFFF
+
+    @cached_property
+    def totals(self) -> NDArray[np.int64]:
+        return self.counts.sum(axis=0)
+
+    @cached_property
+    def trust(self) -> NDArray[np.float64]:
+        return assured_rate(self.counts[WORKED], self.counts[FAILED])
+
+    def cure(self, entry: int, cited: Sequence[Case], *, failed_on_similar: bool = False) -> Cure:
+        """An entry of a ledger whose last column is the cure."""
+        if (words := self._words.get(entry)) is None:
+            log, rows = self.history.log, self.episodes.row(entry)
+            causes = Counter(log.cause[rows].tolist())
+            cause = max(causes, key=lambda cause: (cause != NONE, causes[cause]))
+            defects = sorted(self.history.defect_names[defect] for defect in set(log.defect[rows].tolist()))
+            words = self._words[entry] = (
+                log.words["cure"].names[self.word(entry)],
+                log.name("cause", cause),
+                (*defects,),
+            )
+        return Cure(*words, *self.counts[:, entry].tolist(), failed_on_similar, tuple(cited))  # type: ignore[call-arg]
+
+    @cached_property
+    def _words(self) -> dict[int, tuple[str, str | None, tuple[str, ...]]]:
+        return {}
+
+
+def shop_cures(history: History) -> Ledger:
+    """Every defect's cures."""
+    return history.keep("cures", lambda: Ledger.of(history, history.troubles, "defect", "cure"))
+
+
+def assured_rate(worked: NDArray, failed: NDArray) -> NDArray[np.float64]:
+    """A success rate that the counts vouch for: its posterior mean less one standard deviation.
+
+    That is 0.73 for nine of ten, 0.43 for one of one, 0.21 for a cure never verified and 0.10 for one failure.
+    """
+    mean = (worked + 1) / (worked + failed + 2)
+    return mean - np.sqrt(mean * (1 - mean) / (worked + failed + 3))
+
+
+def _keys(history: History, rows: NDArray[np.integer], columns: Sequence[str]) -> NDArray[np.int64]:
+    """Negative where a word is NONE."""
+    keys = np.zeros(len(rows), np.int64)
+    for column in columns:
+        keys = keys << 32 | getattr(history.log, column)[rows]
+    return keys

@@ -1,0 +1,56 @@
+"""Rows of whole numbers that differ in length, in two flat arrays."""
+
+from collections.abc import Sequence
+from itertools import accumulate, chain
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Ragged(NamedTuple):
+    """Row i is `items[starts[i]:starts[i + 1]]`."""
+
+    starts: NDArray[np.int64]
+    items: NDArray[np.int32]
+
+    @classmethod
+    def of(cls, rows: Sequence[Sequence[int]]) -> "Ragged":
+        return cls(np.array([0, *accumulate(map(len, rows))], np.int64), np.array([*chain(*rows)], np.int32))
+
+    @classmethod
+    def from_pairs(cls, rows: NDArray[np.integer], items: NDArray[np.integer], height: int) -> "Ragged":
+        """Each row's distinct items, ascending."""
+        pairs = np.sort(rows.astype(np.int64) << 32 | items)
+        pairs = pairs[np.diff(pairs, prepend=-1) != 0]
+        return cls(np.r_[0, np.bincount(pairs >> 32, minlength=height).cumsum()], (pairs & 0xFFFFFFFF).astype(np.int32))
+
+    @classmethod
+    def grouping(cls, rows: NDArray[np.integer], items: NDArray[np.integer], height: int) -> "Ragged":
+        """Each row's items, in the order given."""
+        order = np.argsort(rows, kind="stable")
+        return cls(np.r_[0, np.bincount(rows, minlength=height).cumsum()], items[order].astype(np.int32))
+
+    @property
+    def height(self) -> int:
+        return len(self.starts) - 1
+
+    def row(self, row: int) -> NDArray[np.int32]:
+        return self.items[self.starts[row] : self.starts[row + 1]]
+
+    def owners(self) -> NDArray[np.int64]:
+        """The row of each item."""
+        return np.arange(self.height).repeat(self.starts[1:] - self.starts[:-1])
+
+    def take(self, rows: NDArray[np.integer]) -> "Ragged":
+        first = self.starts[rows]
+        lengths = self.starts[rows + 1] - first
+        starts = np.zeros(len(rows) + 1, np.int64)
+        lengths.cumsum(out=starts[1:])
+        return Ragged(starts, self.items[(first - starts[:-1]).repeat(lengths) + np.arange(starts[-1])])
+
+    def dense(self, width: int) -> NDArray[np.float32]:
+        """Ones and zeros, for the items below `width`."""
+        table, kept = np.zeros((self.height, width), np.float32), self.items < width
+        table[self.owners()[kept], self.items[kept]] = 1
+        return table

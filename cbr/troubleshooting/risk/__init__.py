@@ -1,0 +1,1 @@
+"""Learning the risk of each defect from the parts that were cast."""

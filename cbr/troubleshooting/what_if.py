@@ -1,0 +1,131 @@
+"""How the risks differ between a design and a variant of it, and which variants the sound parts suggest."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cbr.question import Design
+from cbr.troubleshooting.answers import Shift, Suggestion, WhatIf
+from cbr.troubleshooting.asking import Asked, unknown_notes
+from cbr.troubleshooting.history import History
+from cbr.troubleshooting.prediction import WITNESSES, Estimate, caveats, counted, estimate
+from cbr.troubleshooting.risk.model import Assessor
+from memory.errors import InputError
+from memory.vocabulary import nearest_spellings
+
+ASSOCIATION = "These are associations in the shop's history, not proof that the change causes the difference."
+_CANDIDATES, _SUGGESTIONS, _SHOWN = 40, 5, 3
+_WORTH_SAYING = 0.02
+
+_Edit = tuple[str | None, str | None]
+"""The keys of a feature to add and of one to remove."""
+
+
+def what_if(
+    assessor: Assessor, design: Design, add: Sequence[str], remove: Sequence[str], resize: Mapping[str, float]
+) -> WhatIf:
+    history = assessor.history
+    original = Asked.of(history, design)
+    added = {history.vocabulary.key("feature", name): name for name in add}
+    removed = _removed(history, original, added, remove)
+    features = [name for key, name in (original.spellings | added).items() if key not in removed]
+    variant = Asked.of(history, Design(features, design.measures | dict(resize), design.part))
+    if not features and not variant.design.measures:
+        raise InputError.at("remove", "leaves nothing of the design")
+
+    own = history.cases.of_part(design.part) if design.part else []
+    before, after = (estimate(assessor, asked.query, own) for asked in (original, variant))
+    unknown = variant.unknown(history)
+    notes = [ASSOCIATION, *caveats(assessor, after), *unknown_notes(unknown)]
+    if any(key not in history.cases.feature_names for key in added):
+        notes.append("The history cannot say what a feature does that was never cast: no change is no sign of safety.")
+    return WhatIf(
+        tuple(name for key, name in added.items() if key not in original.spellings),
+        tuple(original.spellings[key] for key in removed),
+        _shifts(history, before.risks, after.risks),
+        _suggestions(assessor, variant, after, own),
+        after.precedent,
+        tuple(unknown),
+        assessor.behind,
+        tuple(notes),
+    )
+
+
+def _removed(history: History, original: Asked, added: Mapping[str, str], remove: Sequence[str]) -> list[str]:
+    """The keys of the features named, and of those that an added one takes the place of."""
+    keys = [history.vocabulary.key("feature", name) for name in remove]
+    for key, name in zip(keys, remove, strict=True):
+        if key in added:
+            raise InputError.at("remove", f"{name!r} is also to be added")
+        if key not in original.spellings:
+            nearest = nearest_spellings(name, original.spellings.values(), 1)
+            raise InputError.at("remove", f"the design has no {name!r}" + "".join(f"; is it {n!r}?" for n in nearest))
+    choices = {_choice(history, key) for key in added} - {None}
+    displaced = [key for key in original.spellings if key not in added and _choice(history, key) in choices]
+    return list(dict.fromkeys(keys + displaced))
+
+
+def _choice(history: History, key: str) -> str | None:
+    """The column of a feature such as `alloy: A356`, if parts have just one of its kind."""
+    column, colon, _ = key.partition(":")
+    return column if colon and history.keep(("choice", column), lambda: history.cases.is_choice(column)) else None
+
+
+def _shifts(history: History, before: NDArray[np.float64], after: NDArray[np.float64]) -> tuple[Shift, ...]:
+    shifts = [
+        Shift(name, old, new, new - old)
+        for name, old, new, affected in zip(
+            history.defect_names, before.tolist(), after.tolist(), history.affected.tolist(), strict=True
+        )
+        if affected
+    ]
+    return tuple(sorted(shifts, key=lambda shift: (-abs(shift.change), -shift.after, shift.defect)))
+
+
+def _suggestions(assessor: Assessor, asked: Asked, now: Estimate, own: Sequence[int]) -> tuple[Suggestion, ...]:
+    """Single steps toward the similar sound parts that lower the risks, the greatest fall first."""
+    history, query = assessor.history, asked.query
+    if not query.features:
+        return ()
+    sound = history.keep("sound", lambda: history.cases.among(history.sound))
+    examples: dict[_Edit, list[tuple[int, float]]] = defaultdict(list)
+    for case, similarity in zip(*history.cases.nearest(query, WITNESSES, sound), strict=True):
+        if similarity >= query.precedent:
+            for edit in _edits(history, query.features, history.cases.features_of(case)):
+                examples[edit].append((case, similarity))
+
+    lower = []
+    for edit in sorted(examples, key=lambda edit: -sum(similarity for _, similarity in examples[edit]))[:_CANDIDATES]:
+        features = [key for key in (*query.features, edit[0]) if key and key != edit[1]]
+        then = estimate(assessor, query._replace(features=features), own)
+        if then.precedent and (change := float((then.risks - now.risks).sum())) < -_WORTH_SAYING:
+            lower.append((change, edit, then.risks))
+
+    suggestions = []
+    for change, edit, risks in sorted(lower, key=lambda each: each[0])[:_SUGGESTIONS]:
+        add, remove = edit[0] and history.cases.feature_names[edit[0]], edit[1] and asked.spellings[edit[1]]
+        shifts = _shifts(history, now.risks, risks)
+        fall = min(shifts, key=lambda shift: shift.change)
+        how = f"with {add} in place of {remove}" if add and remove else f"with {add}" if add else f"without {remove}"
+        text = (
+            f"Designs {how} had less {fall.defect}: {fall.after:.0%} against {fall.before:.0%}. "
+            f"Cast sound that way: {counted(len(examples[edit]), 'similar part')}."
+        )
+        parts = history.cast_parts(*zip(*examples[edit][:_SHOWN], strict=True))
+        suggestions.append(Suggestion(add, remove, change, shifts[:_SHOWN], parts, text))
+    return tuple(suggestions)
+
+
+def _edits(history: History, ours: Sequence[str], theirs: Sequence[str]) -> list[_Edit]:
+    """The single steps from our features toward theirs. A choice, such as the alloy, is swapped and never dropped.
+
+    A feature that was never cast stays: the history has nothing against it.
+    """
+    missing, extra = sorted({*theirs} - {*ours}), sorted({*ours} - {*theirs})
+    chosen = {column: key for key in extra if (column := _choice(history, key))}
+    additions: list[_Edit] = [(key, chosen.get(_choice(history, key) or "")) for key in missing]
+    return additions + [
+        (None, key) for key in extra if key in history.cases.feature_names and key not in chosen.values()
+    ]
