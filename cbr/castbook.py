@@ -13,10 +13,11 @@ from cbr.front.sample import Sample
 from cbr.front.transfer import Transfer
 from cbr.front.troubleshooting import Troubleshooting
 from cbr.front.upkeep import Upkeep
+from cbr.front.words import Words
 
 
 class Castbook(
-    Records, Sample, Transfer, Attachments, Retrieval, Troubleshooting, Families, Anomalies, Demand, Cad, Upkeep
+    Records, Words, Sample, Transfer, Attachments, Retrieval, Troubleshooting, Families, Anomalies, Demand, Cad, Upkeep
 ):
     """A castbook file, with a method for each operation. The first write creates the file; a question never does.
 

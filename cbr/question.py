@@ -48,8 +48,12 @@ def asked_design(
         return design
     with store.reading() as db:
         stored = read_part(db, check_name("part", part))
-    physical = {name: value for name, value in stored.measures.items() if not is_commercial(name)}
-    return Design([*stored.features, *design.features], physical | design.measures, stored.part)
+    return Design([*stored.features, *design.features], physical(stored.measures) | design.measures, stored.part)
+
+
+def physical(measures: Mapping[str, Any]) -> dict[str, Any]:
+    """The measures that tell what a part is like, without those that tell how it is bought or used."""
+    return {name: value for name, value in measures.items() if not is_commercial(name)}
 
 
 def answer_each(

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from cbr.front.records import Episode, EpisodeList, Part, PartList, Price
 
 revision_option = click.option("--revision", help="A revision other than the latest.")
+kind_argument = click.argument("kind", type=click.Choice(["defect", "cause", "cure"]))
 page_options = together(
     click.option("--offset", default=0, help="Skip this many."),
     click.option("--limit", default=25, help="Show this many."),
@@ -215,4 +216,32 @@ def _show_prices(prices: "Sequence[Price]") -> None:
     print_table(columns, [[getattr(quote, name) for name in columns] for quote in prices])
 
 
-COMMANDS: list[click.Command] = [part, record, episode, price]
+@click.command()
+@kind_argument
+@click.argument("search", default="")
+@click.option("--limit", default=25, help="Show this many.")
+@json_option
+def words(as_json: bool, **arguments: Any) -> None:
+    """List the defects, causes or cures that episodes name, commonest first."""
+    emit(
+        open_book().words(**arguments),
+        as_json,
+        lambda found: print_table([arguments["kind"], "episodes"], [(w.word, w.episodes) for w in found.words]),
+    )
+
+
+@click.command()
+@kind_argument
+@click.argument("word")
+@json_option
+def links(as_json: bool, **arguments: Any) -> None:
+    """Show what episodes name together with one defect, cause or cure."""
+    columns = ["defect", "cause", "cure", "episodes", "worked", "failed", "unverified"]
+    emit(
+        open_book().links(**arguments),
+        as_json,
+        lambda found: print_table(columns, [[getattr(link, name) for name in columns] for link in found.links]),
+    )
+
+
+COMMANDS: list[click.Command] = [part, record, episode, price, words, links]

@@ -167,7 +167,7 @@ def check_episode(episode: Episode) -> Episode:
 
     def count(field: str) -> int | None:
         value = getattr(episode, field)
-        return None if value is None else limits.check_whole(field, value, 0)
+        return None if value in (None, "") else limits.check_whole(field, value, 0)
 
     limits.check_count("conditions", episode.conditions, limits.MEASURES)
     checked = Episode(

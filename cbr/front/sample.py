@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from cbr.front.transfer import Transfer
-from memory.errors import ConflictError, NotFoundError
-from memory.store.census import holds_records
+from cbr.front.upkeep import Upkeep
+from memory.errors import ConflictError
 
 
 @dataclass(frozen=True)
@@ -17,15 +17,7 @@ class LoadedSample:
     demand: int
 
 
-class Sample(Transfer):
-    def is_empty(self) -> bool:
-        """Whether the castbook holds no record, or does not exist yet."""
-        try:
-            with self._store.reading() as db:
-                return not holds_records(db)
-        except NotFoundError:
-            return True
-
+class Sample(Transfer, Upkeep):
     def load_sample(self) -> LoadedSample:
         """Fill an empty castbook with a synthetic foundry of about 3,000 castings. One that holds records refuses."""
         from cbr.sample import make_sample

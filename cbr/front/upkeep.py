@@ -7,11 +7,12 @@ from pathlib import Path
 
 from cbr import __version__
 from cbr.front.base import Front
+from memory.errors import NotFoundError
 from memory.progress import stage
 from memory.store.database import FORMAT_VERSION
 from memory.store.derived import derived_lags, derived_versions, drop_derived
 from memory.store.designs import count_parts
-from memory.store.integrity import count_records, record_problems
+from memory.store.integrity import count_records, holds_records, record_problems
 
 KEPT = "kept "
 """Derived data named so outlives a rebuild, because users have come to know its ids."""
@@ -74,6 +75,18 @@ class Upkeep(Front):
             else self._store.writing(create=True)
         ):
             pass
+
+    def is_empty(self) -> bool:
+        """Whether the castbook holds no record, or does not exist yet."""
+        try:
+            with self._store.reading() as db:
+                return not holds_records(db)
+        except NotFoundError:
+            return True
+
+    def records_version(self) -> int:
+        """A number that grows with every committed write, from any process."""
+        return self._store.version()
 
     def rebuild(self, radii: Sequence[float] | None = None, passes: int | None = None) -> Rebuilt:
         """Make the index, the tree and the risk model afresh; other analyses are redone when next asked for.

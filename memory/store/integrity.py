@@ -19,6 +19,10 @@ _RULES = {
 }
 
 
+def holds_records(db: Connection) -> bool:
+    return any(db.execute(f"SELECT 1 FROM {table} LIMIT 1").fetchone() for table in ("designs", "episodes", "demand"))
+
+
 def count_records(db: Connection) -> dict[str, int]:
     return {table: db.execute(f"SELECT count(*) FROM {table}").fetchone()[0] for table in _TABLES}
 
