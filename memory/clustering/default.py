@@ -1,20 +1,22 @@
-"""The default families: Ward's hierarchy, cut where the silhouette is best, then k-means. It holds no matrix."""
+"""Families with no options: how many there should be, and the default algorithm's answer."""
+
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
+from memory.clustering.hierarchical import agglomerative
 from memory.clustering.indices import silhouette
-from memory.clustering.kmeans import refine
-from memory.clustering.nearest import Floats, Labels, nearest_centres, spread_seeds
-from memory.clustering.space import Merges, Partition, Space, cluster_means
-from memory.clustering.ward import ward_merges
+from memory.clustering.nearest import Floats, Labels
+from memory.clustering.space import Space
+from memory.clustering.ward_kmeans import ward_cut, ward_then_kmeans
 from memory.progress import stage
 
-MOST_FAMILIES = 10_000
-_CELLS = 16_000
-"""Ward's time grows with the square of the points, so more than this many are first gathered into as many cells."""
 _MOST_CHOSEN = 4_000
+_MOST_IMAGINED = 50_000
+_REAL, _PLAIN = 0.1, 0.25
+"""How far a silhouette must exceed chance for its families to count as real, and as plainly there."""
 _STRONG = 0.7
-"""Kaufman and Rousseeuw's silhouette for a strong structure."""
+"""Kaufman and Rousseeuw's silhouette for a strong structure, which stands in where chance is not known."""
 
 
 def default_labels(points: Floats, k: int | None = None) -> Labels:
@@ -25,52 +27,50 @@ def default_labels(points: Floats, k: int | None = None) -> Labels:
     return ward_then_kmeans(space, min(k, space.distinct) if k else choose_k(space)).labels
 
 
-def ward_then_kmeans(space: Space, k: int, rng: np.random.Generator | None = None) -> Partition:
-    labels = _cut(space, k)
-    with stage("Refining families"):
-        return Partition(refine(space, labels, rounds=300 if len(space) <= _CELLS else 15))
-
-
-def useful_ks(count: int) -> tuple[int, int]:
-    """The range of k that suits a catalogue: from half the root of its size to families of three."""
-    most = max(min(count // 3, round(16 * count**0.5), _MOST_CHOSEN), 2)
+def useful_ks(space: Space) -> tuple[int, int]:
+    """The range of k that suits a catalogue: from half the root of its size to families of about three."""
+    count = len(space)
+    most = min(max(min(count // 3, round(16 * count**0.5), _MOST_CHOSEN), min(count // 2, 10), 2), space.distinct)
     return min(max(round(count**0.5 / 2), 2), most), most
 
 
 def choose_k(space: Space) -> int:
-    """The cut of Ward's hierarchy with the best silhouette.
-
-    Almost any catalogue halves with a fair silhouette, which helps no buyer, so a k below the useful range counts
-    only where the structure is strong.
-    """
+    """The cut of Ward's hierarchy with the best real silhouette or, if none is real, the least useful k."""
     if len(space) < 3 or space.distinct == 1:
         return 1
-    least, most = (min(k, space.distinct) for k in useful_ks(len(space)))
+    least, most = useful_ks(space)
     widths: dict[int, float] = {}
 
-    def best_of(ks: Floats) -> int:
+    def best_with(ks: Floats) -> int | None:
         for k in set(ks.round().astype(int).tolist()) - set(widths):
-            width = silhouette(space, _cut(space, k))
-            widths[k] = width if k >= least or width > _STRONG else -1
-        return max(sorted(widths), key=widths.__getitem__)
+            width = silhouette(space, agglomerative(space, k).labels if space.gower else ward_cut(space, k))
+            # Almost any catalogue halves tolerably, which helps no buyer: so few families must be plainly there.
+            plain = width > (_STRONG if space.gower else chance(k) + _PLAIN)
+            widths[k] = width if k >= least or plain else np.nan
+        return best_real_k(widths, chance)
 
     with stage("Choosing the number of families"):
-        k = best_of(np.append(np.geomspace(2, most, 24), least))
+        chance = chance_silhouette(space, most)
+        k = best_with(np.append(np.geomspace(2, most, 24), least))
         for step in (1.25, 1.06):
-            k = best_of(np.geomspace(k / step, k * step, 9).clip(2, most))
-    return k
+            k = k and best_with(np.geomspace(k / step, k * step, 9).clip(2, most))
+    return k or least
 
 
-def _cut(space: Space, k: int) -> Labels:
-    cells, merges = space.once("cells", lambda: _hierarchy(space))
-    return merges.cut(k)[cells]
+def best_real_k(widths: Mapping[int, float], chance: Callable[[int], float]) -> int | None:
+    """The least k with the best silhouette, among those whose silhouette is clearly above chance."""
+    return max((k for k in sorted(widths) if widths[k] > chance(k) + _REAL), key=widths.__getitem__, default=None)
 
 
-def _hierarchy(space: Space) -> tuple[Labels, Merges]:
-    """Each point's cell, and the merges of the cells."""
-    cells = space.twins
-    if space.distinct > _CELLS:
-        # k-means++ gives an outlying part a cell of its own, where a plain sample would lose it.
-        seeds = spread_seeds(space.blocks, _CELLS, np.random.default_rng(0))
-        cells = nearest_centres(space.blocks, space.points[seeds])[0]
-    return cells, ward_merges(*cluster_means(space.points, cells))
+def chance_silhouette(space: Space, most: int) -> Callable[[int], float]:
+    """By k, the silhouette of Ward's cut of a normal cloud that has the points' spread and no families.
+
+    It climbs as families shrink, so the bare silhouette would favour the largest k. It is 0 for Gower's distance.
+    """
+    if space.gower or len(space) < 3:
+        return lambda k: 0.0
+    spreads = np.linalg.eigvalsh(np.atleast_2d(np.cov(space.points.T))).clip(0) ** 0.5
+    cloud = Space(np.random.default_rng(0).normal(0, spreads, (min(len(space), _MOST_IMAGINED), len(spreads))))
+    ks = np.geomspace(2, max(min(most, len(cloud) // 2), 2), 10).round().astype(int)
+    widths = np.nan_to_num([silhouette(cloud, ward_cut(cloud, k)) for k in ks.tolist()])
+    return lambda k: float(np.interp(np.log(k), np.log(ks), widths))

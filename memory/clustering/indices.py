@@ -1,15 +1,14 @@
 """The paper's six indices of a partition, and the Borda count over them."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
+from memory.clustering.names import HIGHER_IS_BETTER
 from memory.clustering.nearest import Floats, Labels
 from memory.clustering.space import Space, cluster_means
 from memory.compiled import kernel
 
-HIGHER_IS_BETTER = {"sse": False, "ssw": False, "ssb": True, "ch": True, "wb": False, "si": True}
 EXACT_SILHOUETTE = 20_000
 """Above this many points, the silhouette is that of a sample, each against a sample of every cluster."""
 _JUDGED, _WITNESSES = 4_000, 200
@@ -71,15 +70,12 @@ def silhouette(space: Space, labels: Labels) -> float:
     return float(np.where(sizes[labels[judged]] > 1, widths, 0).mean())
 
 
-def borda_points(values: Mapping[str, Floats]) -> dict[str, Floats]:
-    """For each index, the rivals' points: 1 for the worst, up to their number for the best. Ties share their points."""
-    from scipy.stats import rankdata
-
-    def points(merits: Floats) -> Floats:
-        # Equal partitions may differ in an index's last digits, through the order of its sum.
-        return rankdata([-np.inf if np.isnan(merit) else float(f"{merit:.9e}") for merit in merits])
-
-    return {index: points(found if HIGHER_IS_BETTER[index] else -found) for index, found in values.items()}
+def borda_points(index: str, values: Floats) -> Floats:
+    """The rivals' points for one index: 1 for the worst, up to their number for the best. Ties share their points."""
+    # Equal partitions may differ in an index's last digits, through the order of its sum.
+    merits = np.array([float(f"{value:.9e}") for value in values]) * (1 if HIGHER_IS_BETTER[index] else -1)
+    merits[np.isnan(merits)] = -np.inf
+    return (merits[:, None] > merits).sum(axis=1) + ((merits[:, None] == merits).sum(axis=1) + 1) / 2
 
 
 def _separation(space: Space, labels: Labels) -> float:

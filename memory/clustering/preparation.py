@@ -2,21 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from memory.clustering.names import MOST_MEASURES, Transform
 from memory.designs import SIDES, is_commercial
 from memory.errors import InputError
 from memory.vocabulary import nearest_spellings
 
 Floats = NDArray[np.float64]
-Transform = Literal["log", "box-cox", "none"]
 
 PHYSICAL = ("weight", *SIDES, "volume", "density")
 """The paper's six measures. None of them can truly be zero or negative."""
-MOST_MEASURES = 32
 VARIANCE_KEPT = 0.95
 _CHUNK = 4096
 
@@ -121,17 +120,16 @@ def prepare(
     for values in columns.values():
         measured |= ~np.isnan(values)
     rows = np.flatnonzero(measured)
-    fitted = {name: _fit_scale(name, values, transform) for name, values in columns.items()}
-    for name, scale in fitted.items():
-        notes += _handling(name, measures[name], columns[name][rows], scale)
-
-    scales = tuple(scale for scale in fitted.values() if scale)
+    scales = tuple(scale for name, values in columns.items() if (scale := _fit_scale(name, values, transform)))
     scores = _scores(scales, {name: values[rows] for name, values in columns.items()}, len(rows))
+    notes += _handling({name: measures[name] for name in names}, scales, scores)
     correlation = _correlation(scores)
     filled = _fill_gaps(scores, correlation)
     origin = filled.sum(axis=0) / max(len(rows), 1)
     axes = _principal_axes(filled - origin) if pca and scales else np.eye(len(scales), max(len(scales), 1))
-    return Prepared(rows, (filled - origin) @ axes, scores, Preparation(scales, correlation, axes, origin), notes)
+    # Rounded, because a matrix product may treat two identical rows differently in the last digit.
+    points = ((filled - origin) @ axes).round(10)
+    return Prepared(rows, points, scores, Preparation(scales, correlation, axes, origin), notes)
 
 
 def count_parts(count: int) -> str:
@@ -145,19 +143,18 @@ def _require(names: Sequence[str], measures: Mapping[str, Floats]) -> None:
             raise InputError.at("measures", f"no part has {name!r}" + (f"; try {', '.join(known)}" if known else ""))
 
 
-def _handling(name: str, given: Floats, usable: Floats, scale: Scale | None) -> list[str]:
-    notes = []
-    if nonpositive := int((given <= 0).sum()):
-        if name in PHYSICAL:
-            notes.append(f"{name} is zero or negative for {count_parts(nonpositive)}, which was taken as missing.")
-        elif scale and scale.knee:
-            notes.append(f"{name} is zero or negative for {count_parts(nonpositive)}, so its logarithm is shifted.")
-    gaps = int(np.isnan(usable).sum())
-    if not scale:
-        notes.append(f"{name} {'has no usable value' if gaps == len(usable) else 'never varies'}, and was left out.")
-    elif gaps:
-        notes.append(f"{name} is missing for {count_parts(gaps)}, and was estimated from the other measures.")
-    return notes
+def _handling(given: Mapping[str, Floats], scales: Sequence[Scale], scores: Floats) -> list[str]:
+    """A note for each way in which values were treated, with the measures and the number of parts concerned."""
+    used = {scale.measure: scale for scale in scales}
+    nonpositive = {name: int((values <= 0).sum()) for name, values in given.items()}
+    counts = {
+        "Zero or negative, so taken as missing": {name: n for name, n in nonpositive.items() if name in PHYSICAL},
+        "Zero or negative, so the logarithm is shifted": {name: nonpositive[name] for name in used if used[name].knee},
+        "Missing, so estimated from the other measures": dict(zip(used, np.isnan(scores).sum(axis=0), strict=True)),
+    }
+    listed = {how: [f"{name} ({count_parts(n)})" for name, n in found.items() if n] for how, found in counts.items()}
+    listed["Left out, since no two parts differ in it"] = [name for name in given if name not in used]
+    return [f"{how}: {', '.join(names)}." for how, names in listed.items() if names]
 
 
 def _possible(name: str, values: Floats) -> Floats:

@@ -1,0 +1,151 @@
+"""The paper's protocol: each algorithm at each k, the best of many runs, six indices and a Borda ranking."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed, parallel_config
+
+from cbr.families.answers import Study
+from cbr.families.options import StudyOptions
+from cbr.families.scope import select
+from cbr.families.survey import survey
+from memory.clustering.algorithms import ALGORITHMS, check_fits, cluster
+from memory.clustering.default import best_real_k, chance_silhouette, useful_ks
+from memory.clustering.indices import Indices, borda_points, indices
+from memory.clustering.names import MOST_FAMILIES, THE_NINE, Name
+from memory.clustering.nearest import Labels
+from memory.clustering.preparation import count_parts
+from memory.clustering.space import Space
+from memory.designs import Designs
+from memory.errors import InputError, MissingExtraError
+from memory.progress import stage
+from memory.vocabulary import measure_name
+
+_KS = 9
+_CONNECT_SECONDS = 10
+
+Results = dict[tuple[Name, int], tuple[Labels, Indices]]
+
+
+def run_study(designs: Designs, options: StudyOptions, scheduler: str | None = None) -> Study:
+    notes = []
+    if len(designs) > options.sample:
+        notes.append(f"A sample of {options.sample:,} of the {count_parts(len(designs))} was studied; k is for it.")
+        rows = np.random.default_rng(options.seed).choice(len(designs), options.sample, replace=False)
+        designs = select(designs, np.sort(rows))
+    bounds = [_count_classes(designs, name) for name in options.between]
+    # A classification that is written in digits was imported as a measure, but it measures nothing.
+    codes = set(map(measure_name, options.between)) - set(options.measures)
+    designs = replace(
+        designs, measures={name: column for name, column in designs.measures.items() if name not in codes}
+    )
+    with _workers(scheduler):
+        study = _study(designs, options, bounds, notes)
+        if options.compare_pca and study.options.distance != "gower":
+            return replace(study, without_pca=_study(designs, replace(study.options, pca=False, compare_pca=False)))
+        return study
+
+
+def rank(scores: pd.DataFrame) -> pd.DataFrame:
+    """Borda points for each index, from the algorithms' mean places over all k, and their total. Ties are shared."""
+    names = scores["algorithm"].unique()
+    tables = {index: scores.pivot(index="k", columns="algorithm", values=index)[names] for index in Indices._fields}
+    places = {index: sum(borda_points(index, row) for row in table.to_numpy()) for index, table in tables.items()}
+    points = pd.DataFrame(places).rank()
+    ranking = points.assign(total=points.sum(axis=1))
+    ranking.insert(0, "algorithm", names)
+    ranking.insert(0, "rank", ranking["total"].rank(method="min", ascending=False).astype(int))
+    return ranking.sort_values(["rank", "si"], ascending=[True, False], ignore_index=True)
+
+
+def _study(designs: Designs, options: StudyOptions, bounds: Sequence[int] = (), notes: Sequence[str] = ()) -> Study:
+    found = survey(designs, options, may_use_gower=all(ALGORITHMS[name].paired for name in options.algorithms))
+    space, notes = found.space, [*notes, *found.notes]
+    if len(space) < 3:
+        raise InputError(f"a study needs at least 3 parts that have measures, and there are {len(space)}")
+    names = options.algorithms or [name for name in THE_NINE if ALGORITHMS[name].paired or not space.gower]
+    check_fits(space, names)
+    if space.distinct == 1:
+        raise InputError("all the parts are alike in what is compared, so there is nothing to study")
+    ks = options.ks or np.unique(np.linspace(*bounds or useful_ks(space), _KS).round().clip(2, MOST_FAMILIES)).tolist()
+    distance = "gower" if space.gower else "euclidean"
+    options = replace(options, ks=[int(k) for k in ks], algorithms=names, between=(), distance=distance)  # type: ignore[arg-type]
+    if options.ks[-1] > space.distinct:
+        notes.append(f"Only {space.distinct:,} parts differ, so no k gives more families than that.")
+
+    results = _run_all(space, options)
+    rows = [(name, k, labels.max() + 1, *judged) for (name, k), (labels, judged) in results.items()]
+    scores = pd.DataFrame(rows, columns=["algorithm", "k", "families", *Indices._fields])
+    ranking = rank(scores)
+    winner = ranking["algorithm"].iloc[0]
+    widths = {k: results[winner, k][1].si for k in options.ks}
+    if not (k := best_real_k(widths, chance_silhouette(space, options.ks[-1]))):
+        notes.append("At no k are the families clearly better than chance would make them, so the least is advised.")
+    parts = pd.Index(found.compared.parts, name="part")
+    return Study(
+        winner,
+        k or options.ks[0],
+        scores,
+        ranking,
+        len(space),
+        tuple(found.preparation.measures),
+        len(found.preparation.measures) if space.gower else space.points.shape[1],
+        options,
+        tuple(notes),
+        labels={key: pd.Series(labels + 1, parts, name="family") for key, (labels, _) in results.items()},
+    )
+
+
+def _run_all(space: Space, options: StudyOptions) -> Results:
+    # An algorithm that draws nothing builds one tree for every k, so its values of k stay together.
+    tasks = [
+        (name, ks)
+        for name in options.algorithms
+        for ks in ([[k] for k in options.ks] if ALGORITHMS[name].random else [options.ks])
+    ]
+    results: Results = {}
+    label = "Comparing algorithms" + ("" if options.pca else " without PCA")
+    with stage(label, len(options.algorithms) * len(options.ks)) as advance:
+        calls = (delayed(_run)(space, name, ks, options.runs, options.seed) for name, ks in tasks)
+        for done in Parallel(n_jobs=-1, batch_size=1, return_as="generator")(calls):
+            results |= done
+            advance(len(done))
+    return results
+
+
+def _run(space: Space, name: Name, ks: Sequence[int], runs: int, seed: int) -> Results:
+    found = {k: cluster(space, name, k, runs, seed).labels for k in ks}
+    return {(name, k): (labels, indices(space, labels)) for k, labels in found.items()}
+
+
+@contextmanager
+def _workers(scheduler: str | None) -> Iterator[None]:
+    """This machine's cores, as threads since the kernels are free of the GIL, or the workers of a Dask cluster."""
+    if scheduler is None:
+        with parallel_config(backend="threading"):
+            yield
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise MissingExtraError("a scheduler needs Dask: pip install 'castbook[cluster]'") from None
+    try:
+        client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError.at("scheduler", f"cannot reach {scheduler}: {error}") from error
+    with client, parallel_config(backend="dask", client=client):
+        yield
+
+
+def _count_classes(designs: Designs, name: str) -> int:
+    """How many values the parts have in a column that was imported as text or as numbers."""
+    column = measure_name(name)
+    keys = (designs.feature_keys[feature] for feature in np.unique(designs.features).tolist())
+    count = sum(":" in key and measure_name(key.partition(":")[0]) == column for key in keys)
+    count = count or pd.Series(designs.measures.get(column, [])).nunique()
+    if not count:
+        raise InputError.at("between", f"no part has a {name!r}")
+    return count

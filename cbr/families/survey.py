@@ -1,0 +1,45 @@
+"""The parts in scope, made ready for the algorithms, with an account of every part that is not."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cbr.families.options import Options
+from cbr.families.scope import select
+from memory.clustering.gower import Gower
+from memory.clustering.nearest import Floats, Labels
+from memory.clustering.preparation import Preparation, count_parts, prepare
+from memory.clustering.space import MOST_PAIRED, Space
+from memory.designs import Designs
+
+
+class Survey(NamedTuple):
+    """`compared`, `scores` and `space` have a row for each of `rows`, the designs that can be compared."""
+
+    rows: Labels
+    compared: Designs
+    preparation: Preparation
+    scores: Floats
+    space: Space
+    notes: list[str]
+
+
+def survey(designs: Designs, options: Options, *, may_use_gower: bool) -> Survey:
+    """Unless a distance is named, parts without any measure are compared by their features, if that may be done."""
+    rows, points, scores, preparation, notes = prepare(
+        designs.measures, len(designs), options.measures, transform=options.transform, pca=options.pca
+    )
+    by_features = not options.distance and may_use_gower and not len(rows) and len(designs) <= MOST_PAIRED
+    gower = options.distance == "gower" or (by_features and len(designs.features) > 0)
+    if gower:
+        if by_features:
+            notes.append("No part has a measure to compare, so their features were compared, by Gower's distance.")
+        notes = [note.replace("estimated from", "compared on") for note in notes]
+        measured, rows = rows, np.union1d(rows, np.flatnonzero(np.diff(designs.starts)))
+        points, known, scores = np.zeros((len(rows), 1)), scores, np.full((len(rows), scores.shape[1]), np.nan)
+        scores[np.searchsorted(rows, measured)] = known
+    if left_out := len(designs) - len(rows):
+        notes.append(f"Left out, with no usable measure{' or feature' if gower else ''}: {count_parts(left_out)}.")
+    compared = select(designs, rows)
+    space = Space(points, Gower(scores, compared.feature_matrix()) if gower else None)
+    return Survey(rows, compared, preparation, scores, space, notes)

@@ -1,0 +1,119 @@
+"""The map of the parts, the dendrogram of their families, and a study's curves."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from matplotlib.ticker import MaxNLocator
+
+from cbr.families.stored import StoredFamilies
+from cbr.plots.style import COLOURS, FAINT, INK, line_styles, new_figure, plain, to_svg
+from memory.clustering.names import HIGHER_IS_BETTER
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+INDEX_NAMES = {"sse": "SSE", "ssw": "SSW", "ssb": "SSB", "ch": "CH", "wb": "WB", "si": "Silhouette"}
+_MOST_DOTS, _MOST_NUMBERED, _MOST_BRANCHES = 1_500, 12, 40
+
+
+def family_map(families: StoredFamilies, label: int | None = None, place: int | None = None) -> str:
+    """The parts on their two principal components, with the family of `label` and the part at `place` picked out."""
+    figure, (axes,) = new_figure(size=(8, 5))
+    figure.set_layout_engine(None)  # fixed margins serve, and take half the time
+    figure.subplots_adjust(0.05, 0.07, 0.99, 0.93)
+    axes.set(xticks=[], yticks=[])
+    if not len(families.ids):
+        axes.set_title("No part has a usable measure", loc="left", fontsize=10, color=FAINT)
+        return to_svg(figure)
+
+    bundle, labels = families.bundle, families.labels
+    dots = _some(np.arange(len(labels)), _MOST_DOTS)
+    shown = f"{len(dots):,} of {len(labels):,}" if len(dots) < len(labels) else f"{len(dots):,}"
+    title, dot = f"Parts: {shown}. Families: {len(families.ids):,}.", {"linestyle": "", "markeredgewidth": 0}
+    if label is None:
+        styles = line_styles(len(COLOURS))
+        for number, style in enumerate(styles):
+            alike = dots[families.ids[labels[dots]] % len(styles) == number]
+            axes.plot(*bundle["map"][alike].T, **style | dot, alpha=0.7)
+        for largest in np.argsort(-bundle["sizes"], kind="stable")[:_MOST_NUMBERED]:
+            box = {"boxstyle": "round,pad=0.15", "facecolor": "white", "edgecolor": "none", "alpha": 0.8}
+            x, y = bundle["map"][bundle["typical"][largest]]
+            axes.text(x, y, str(families.ids[largest]), color=INK, fontsize=8, ha="left", va="bottom", bbox=box)
+        title += " The largest are numbered."
+    else:
+        members = _some(np.flatnonzero(labels == label), _MOST_DOTS // 3)
+        axes.plot(*bundle["map"][dots].T, ".", color=FAINT, alpha=0.35, **dot)
+        axes.plot(*bundle["map"][members].T, "s", color=COLOURS[0], markersize=4, **dot)
+        title += f" Squares are family {families.ids[label]}."
+    if place is not None:
+        axes.plot(*bundle["map"][place], "*", color=COLOURS[1], markersize=15, markeredgecolor="white")
+        title += f" The star is {families.member(place).part[:30]}."
+    axes.set_title(plain(title), loc="left", fontsize=10, color=INK)
+    for name, order, measure in zip(
+        (axes.set_xlabel, axes.set_ylabel), ("First", "Second"), bundle["map_follows"], strict=True
+    ):
+        name(plain(f"{order} principal component" + (f": grows with {measure[:40]}" if measure else "")), color=FAINT)
+    return to_svg(figure)
+
+
+def dendrogram(families: StoredFamilies) -> str:
+    """The top of the hierarchy above the families. A branch that holds several is named for its largest."""
+    bundle, count = families.bundle, len(families.ids)
+    hidden, leaves = max(count - _MOST_BRANCHES, 0), min(count, _MOST_BRANCHES)
+    figure, (axes,) = new_figure(size=(8, 1.2 + 0.2 * leaves))
+    axes.grid(False)
+    axes.set_xlabel("Distance at which branches join" if count else "No part has a usable measure", color=FAINT)
+
+    roots = list(range(count))
+    steps = []
+    held = {label: [label] for label in roots}
+    for pair in bundle["merged"].tolist() if count else []:
+        if len(steps) == hidden:
+            branches = {root: list(labels) for root, labels in held.items()}
+        kept, gone = sorted((roots[label] for label in pair), key=lambda root: -len(held[root]))
+        steps.append((kept, gone))
+        for label in held[gone]:
+            roots[label] = kept
+        held[kept] += held.pop(gone)
+    if count < 2:
+        branches = held
+
+    order = [label for labels in held.values() for label in labels if label in branches]
+    tips = {root: (0.0, float(row)) for row, root in enumerate(order)}
+    for (kept, gone), height in zip(steps[hidden:], bundle.get("heights", [])[hidden:], strict=True):
+        (x1, y1), (x2, y2) = tips[kept], tips[gone]
+        axes.plot([x1, height, height, x2], [y1, y1, y2, y2], color=COLOURS[0], linewidth=1.2)
+        tips[kept] = height, (y1 + y2) / 2
+    axes.set_yticks(range(leaves), [plain(_branch_name(families, branches[root])) for root in order], fontsize=8)
+    axes.set(xlim=(0, None), ylim=(max(leaves, 1) - 0.5, -0.5))
+    return to_svg(figure)
+
+
+def study_curves(scores: "pd.DataFrame") -> str:
+    """A panel for each index, with a curve over k for each algorithm."""
+    figure, panels = new_figure(2, 3, size=(10, 6.4))
+    curves = scores.groupby("algorithm", sort=False)
+    for axes, (index, title) in zip(panels, INDEX_NAMES.items(), strict=True):
+        for (name, curve), style in zip(curves, line_styles(len(curves)), strict=True):
+            axes.plot(curve["k"], curve[index], label=name, **style)
+        # DBSCAN is often far from the rest, whose curves a linear scale would then press into one.
+        if index != "si" and 0 < 20 * scores[index].min() < scores[index].max():
+            axes.set_yscale("log")
+            axes.minorticks_off()
+        axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+        better = "higher" if HIGHER_IS_BETTER[index] else "lower"
+        axes.set_title(f"{title} by k ({better} is better)", loc="left", fontsize=10, color=INK)
+    figure.legend(handles=list(panels[0].lines), loc="outside lower center", ncols=6, frameon=False, fontsize=9)
+    return to_svg(figure)
+
+
+def _some(places: np.ndarray, most: int) -> np.ndarray:
+    return places if len(places) <= most else np.random.default_rng(0).choice(places, most, replace=False)
+
+
+def _branch_name(families: StoredFamilies, labels: list[int]) -> str:
+    sizes = families.bundle["sizes"][labels]
+    largest = labels[sizes.argmax()]
+    typical = families.member(families.bundle["typical"][largest])
+    others = f" and {len(labels) - 1:,} more" if len(labels) > 1 else ""
+    return f"{families.ids[largest]} ({(typical.name or typical.part)[:24]}){others}: {sizes.sum():,}"
