@@ -19,7 +19,7 @@ class FamiliesStatus:
 
 
 @dataclass(frozen=True)
-class Range:
+class MeasureRange:
     measure: str
     low: float
     median: float
@@ -27,7 +27,7 @@ class Range:
 
 
 @dataclass(frozen=True)
-class Member:
+class FamilyMember:
     """`distance` is from the family's mean, in standard deviations of the catalogue or as the root of Gower's."""
 
     part: str
@@ -41,11 +41,11 @@ class Family:
 
     family: int
     size: int
-    representative: Member
-    ranges: tuple[Range, ...]
+    representative: FamilyMember
+    ranges: tuple[MeasureRange, ...]
     features: tuple[str, ...]
     offset: int
-    members: tuple[Member, ...]
+    members: tuple[FamilyMember, ...]
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Placement:
     """
 
     family: Family | None
-    nearest: Member | None = None
+    nearest: FamilyMember | None = None
     outside: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 

@@ -28,7 +28,7 @@ def find_families(designs: Designs, options: FamilyOptions, number: Callable[[li
     found = survey(designs, options, may_use_gower=not options.algorithm or ALGORITHMS[options.algorithm].paired)
     space, notes = found.space, found.notes
     algorithm = options.algorithm or ("hierarchical" if space.gower else "ward-k")
-    about = {
+    about: Bundle = {
         "algorithm": algorithm,
         "distance": "gower" if space.gower else "euclidean",
         "measures": found.preparation.measures,

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from cbr.families.answers import Family, Member, Placement, Range
+from cbr.families.answers import Family, FamilyMember, MeasureRange, Placement
 from memory.clustering.preparation import Scale
 from memory.designs import with_derived
 from memory.errors import InputError, NotFoundError
@@ -84,16 +84,16 @@ class StoredFamilies:
             int(self.ids[label]),
             len(places),
             self.member(bundle["typical"][label]),
-            tuple(Range(measure, *ends) for measure, ends in ranges if not np.isnan(ends[0])),
+            tuple(MeasureRange(measure, *ends) for measure, ends in ranges if not np.isnan(ends[0])),
             tuple(bundle["common"][label]),
             offset,
             tuple(map(self.member, page)),
         )
 
-    def member(self, place: int, distance: float | None = None) -> Member:
+    def member(self, place: int, distance: float | None = None) -> FamilyMember:
         row = self.rows[place]
         distance = self.bundle["distances"][place] if distance is None else distance
-        return Member(self.bundle["parts"][row], self.bundle["names"][row], round(float(distance), 4))
+        return FamilyMember(self.bundle["parts"][row], self.bundle["names"][row], round(float(distance), 4))
 
     def family_of(self, part: str) -> Placement:
         if (place := self.place_of(part)) is not None:

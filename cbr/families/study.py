@@ -70,9 +70,9 @@ def _study(designs: Designs, options: StudyOptions, bounds: Sequence[int] = (), 
     check_fits(space, names)
     if space.distinct == 1:
         raise InputError("all the parts are alike in what is compared, so there is nothing to study")
-    ks = options.ks or np.unique(np.linspace(*bounds or useful_ks(space), _KS).round().clip(2, MOST_FAMILIES)).tolist()
-    distance = "gower" if space.gower else "euclidean"
-    options = replace(options, ks=[int(k) for k in ks], algorithms=names, between=(), distance=distance)  # type: ignore[arg-type]
+    least, most = bounds or useful_ks(space)
+    ks = options.ks or np.linspace(least, most, _KS).round().clip(2, MOST_FAMILIES).astype(int).tolist()
+    options = replace(options, ks=ks, algorithms=names, between=(), distance="gower" if space.gower else "euclidean")
     if options.ks[-1] > space.distinct:
         notes.append(f"Only {space.distinct:,} parts differ, so no k gives more families than that.")
 

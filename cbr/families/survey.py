@@ -34,7 +34,6 @@ def survey(designs: Designs, options: Options, *, may_use_gower: bool) -> Survey
     if gower:
         if by_features:
             notes.append("No part has a measure to compare, so their features were compared, by Gower's distance.")
-        notes = [note.replace("estimated from", "compared on") for note in notes]
         measured, rows = rows, np.union1d(rows, np.flatnonzero(np.diff(designs.starts)))
         points, known, scores = np.zeros((len(rows), 1)), scores, np.full((len(rows), scores.shape[1]), np.nan)
         scores[np.searchsorted(rows, measured)] = known

@@ -1,6 +1,6 @@
 """The map of the parts, the dendrogram of their families, and a study's curves."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from matplotlib.ticker import MaxNLocator
@@ -29,7 +29,8 @@ def family_map(families: StoredFamilies, label: int | None = None, place: int | 
     bundle, labels = families.bundle, families.labels
     dots = _some(np.arange(len(labels)), _MOST_DOTS)
     shown = f"{len(dots):,} of {len(labels):,}" if len(dots) < len(labels) else f"{len(dots):,}"
-    title, dot = f"Parts: {shown}. Families: {len(families.ids):,}.", {"linestyle": "", "markeredgewidth": 0}
+    title = f"Parts: {shown}. Families: {len(families.ids):,}."
+    dot: dict[str, Any] = {"linestyle": "", "markeredgewidth": 0}
     if label is None:
         styles = line_styles(len(COLOURS))
         for number, style in enumerate(styles):
@@ -49,43 +50,32 @@ def family_map(families: StoredFamilies, label: int | None = None, place: int | 
         axes.plot(*bundle["map"][place], "*", color=COLOURS[1], markersize=15, markeredgecolor="white")
         title += f" The star is {families.member(place).part[:30]}."
     axes.set_title(plain(title), loc="left", fontsize=10, color=INK)
-    for name, order, measure in zip(
-        (axes.set_xlabel, axes.set_ylabel), ("First", "Second"), bundle["map_follows"], strict=True
-    ):
-        name(plain(f"{order} principal component" + (f": grows with {measure[:40]}" if measure else "")), color=FAINT)
+    across, up = (f": grows with {measure[:40]}" if measure else "" for measure in bundle["map_follows"])
+    axes.set_xlabel(plain(f"First principal component{across}"), color=FAINT)
+    axes.set_ylabel(plain(f"Second principal component{up}"), color=FAINT)
     return to_svg(figure)
 
 
 def dendrogram(families: StoredFamilies) -> str:
     """The top of the hierarchy above the families. A branch that holds several is named for its largest."""
-    bundle, count = families.bundle, len(families.ids)
-    hidden, leaves = max(count - _MOST_BRANCHES, 0), min(count, _MOST_BRANCHES)
-    figure, (axes,) = new_figure(size=(8, 1.2 + 0.2 * leaves))
+    count = len(families.ids)
+    figure, (axes,) = new_figure(size=(8, 1.2 + 0.2 * min(count, _MOST_BRANCHES)))
     axes.grid(False)
     axes.set_xlabel("Distance at which branches join" if count else "No part has a usable measure", color=FAINT)
+    names: list[str] = []
 
-    roots = list(range(count))
-    steps = []
-    held = {label: [label] for label in roots}
-    for pair in bundle["merged"].tolist() if count else []:
-        if len(steps) == hidden:
-            branches = {root: list(labels) for root, labels in held.items()}
-        kept, gone = sorted((roots[label] for label in pair), key=lambda root: -len(held[root]))
-        steps.append((kept, gone))
-        for label in held[gone]:
-            roots[label] = kept
-        held[kept] += held.pop(gone)
-    if count < 2:
-        branches = held
+    def draw(branch: _Branch) -> tuple[float, float]:
+        if not branch.sides:
+            names.append(plain(_branch_name(families, branch.labels)))
+            return 0, len(names) - 1
+        (x1, y1), (x2, y2) = map(draw, branch.sides)
+        axes.plot([x1, branch.height, branch.height, x2], [y1, y1, y2, y2], color=COLOURS[0], linewidth=1.2)
+        return branch.height, (y1 + y2) / 2
 
-    order = [label for labels in held.values() for label in labels if label in branches]
-    tips = {root: (0.0, float(row)) for row, root in enumerate(order)}
-    for (kept, gone), height in zip(steps[hidden:], bundle.get("heights", [])[hidden:], strict=True):
-        (x1, y1), (x2, y2) = tips[kept], tips[gone]
-        axes.plot([x1, height, height, x2], [y1, y1, y2, y2], color=COLOURS[0], linewidth=1.2)
-        tips[kept] = height, (y1 + y2) / 2
-    axes.set_yticks(range(leaves), [plain(_branch_name(families, branches[root])) for root in order], fontsize=8)
-    axes.set(xlim=(0, None), ylim=(max(leaves, 1) - 0.5, -0.5))
+    if count:
+        draw(_top_of_hierarchy(families))
+    axes.set_yticks(range(len(names)), names, fontsize=8)
+    axes.set(xlim=(0, None), ylim=(max(len(names), 1) - 0.5, -0.5))
     return to_svg(figure)
 
 
@@ -111,7 +101,25 @@ def _some(places: np.ndarray, most: int) -> np.ndarray:
     return places if len(places) <= most else np.random.default_rng(0).choice(places, most, replace=False)
 
 
-def _branch_name(families: StoredFamilies, labels: list[int]) -> str:
+class _Branch(NamedTuple):
+    labels: np.ndarray
+    height: float = 0
+    sides: "tuple[_Branch, ...]" = ()
+
+
+def _top_of_hierarchy(families: StoredFamilies) -> _Branch:
+    """The root of a tree that has at most `_MOST_BRANCHES` tips."""
+    roots = np.arange(len(families.ids))
+    branches = {label: _Branch(np.array([label])) for label in range(len(roots))}
+    for pair, height in zip(families.bundle["merged"], families.bundle["heights"], strict=True):
+        shown, (kept, gone) = len(branches) <= _MOST_BRANCHES, roots[pair].tolist()
+        sides = branches[kept], branches.pop(gone)
+        roots[sides[1].labels] = kept
+        branches[kept] = _Branch(np.concatenate([side.labels for side in sides]), height, sides if shown else ())
+    return branches.popitem()[1]
+
+
+def _branch_name(families: StoredFamilies, labels: np.ndarray) -> str:
     sizes = families.bundle["sizes"][labels]
     largest = labels[sizes.argmax()]
     typical = families.member(families.bundle["typical"][largest])

@@ -62,7 +62,7 @@ def _weighted_sums(points: NDArray[np.float32], centres: NDArray[np.float32]) ->
             a, b = a + weights[4 * four], b + weights[4 * four + 1]
             c, d = c + weights[4 * four + 2], d + weights[4 * four + 3]
         share = np.float32(1) / (a + b + c + d)
-        cost += share
+        cost += float(share)
         for centre in range(k):
             # The floor keeps the square out of the subnormal range, where arithmetic crawls.
             membership = max(weights[centre] * share, np.float32(1e-15))

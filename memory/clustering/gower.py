@@ -35,5 +35,5 @@ class Gower:
             steps = np.abs(ours[:, None] - theirs) / (np.fmax.reduce(theirs) - np.fmin.reduce(theirs) or 1)
             compared += ~np.isnan(steps)
             differences += np.fmax(np.minimum(steps, 1), 0)
-        measured = ~np.isnan(scores).all(axis=1)[:, None] | ~np.isnan(self.scores).all(axis=1)
+        measured = np.logical_or.outer(np.isfinite(scores).any(axis=1), np.isfinite(self.scores).any(axis=1))
         return np.divide(differences, compared, out=measured.astype(np.float64), where=compared > 0)

@@ -150,7 +150,7 @@ def _handling(given: Mapping[str, Floats], scales: Sequence[Scale], scores: Floa
     counts = {
         "Zero or negative, so taken as missing": {name: n for name, n in nonpositive.items() if name in PHYSICAL},
         "Zero or negative, so the logarithm is shifted": {name: nonpositive[name] for name in used if used[name].knee},
-        "Missing, so estimated from the other measures": dict(zip(used, np.isnan(scores).sum(axis=0), strict=True)),
+        "Missing, so judged by the other measures": dict(zip(used, np.isnan(scores).sum(axis=0), strict=True)),
     }
     listed = {how: [f"{name} ({count_parts(n)})" for name, n in found.items() if n] for how, found in counts.items()}
     listed["Left out, since no two parts differ in it"] = [name for name in given if name not in used]
