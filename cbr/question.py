@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
+from cbr.units import in_standard_units
 from memory.designs import is_commercial
 from memory.errors import InputError, NotFoundError
 from memory.limits import BATCH, check_count, check_name
@@ -43,7 +44,7 @@ def asked_design(
     store: Store, features: Sequence[str] | None, measures: Mapping[str, float] | None, part: str | None = None
 ) -> Design:
     """Check a question's design. A stored part brings its features and physical measures; those given add to them."""
-    design = Design(check_features(features), check_measures(measures), None)
+    design = Design(check_features(features), in_standard_units(check_measures(measures)), None)
     if part is None:
         return design
     with store.reading() as db:

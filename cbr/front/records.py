@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import get_args
 
 from cbr.front.base import Front
+from cbr.units import in_standard_units
 from memory import limits
 from memory.errors import InputError
 from memory.records import (
@@ -95,7 +96,7 @@ class Records(Front):
                 limits.check_name("attributes", k): limits.check_text("attributes", v) for k, v in attributes.items()
             }
             attributes = {key: text for key, text in texts.items() if text}
-        sizes = None if measures is None else check_measures(measures)
+        sizes = None if measures is None else in_standard_units(check_measures(measures))
         if sizes and "price" in sizes:
             raise InputError.at("measures", "price is not a measure: give it as `price`")
         with self._store.writing(create=True) as db:
