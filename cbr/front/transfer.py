@@ -47,6 +47,13 @@ class Transfer(Front):
 
         return import_table(self._store, table, source, Options(**options))
 
+    def read_queries(self, source: Sources, **options: Unpack[ReadingOptions]) -> list[dict[str, Any]]:
+        """`cbr.intake.read_queries`, which here knows this castbook's columns and the roles that it remembers."""
+        from cbr.intake import read_queries
+        from cbr.intake.importing import known_columns
+
+        return read_queries(source, known=known_columns(self._store, "parts"), **options)
+
     def export(self, table: TableName) -> "pd.DataFrame":
         """All parts, episodes, prices or demand, as a table that imports back unchanged."""
         from cbr.intake.exports import export_table

@@ -14,7 +14,7 @@ from cbr.export import unguarded
 from cbr.intake import limits
 from cbr.intake.layout import TOP_ROWS, Heading, Rows, find_heading
 from cbr.intake.numbers import parse_number, shown_marks
-from cbr.intake.table import BLANKS, SAMPLE, Column, Table, Texts
+from cbr.intake.table import BLANKS, ERRORS, SAMPLE, Column, Table, Texts
 from cbr.intake.terms import Decimal, TableName
 from memory.errors import InputError, LimitError
 from memory.progress import stage
@@ -22,7 +22,7 @@ from memory.progress import stage
 SEPARATORS = (",", ";", "\t", "|")
 _HEAD_BYTES = 2**22
 _CHUNK_CELLS = 400_000
-_BLANKS = [*BLANKS, *map(str.upper, BLANKS)]
+_BLANKS = [spelling for word in BLANKS - ERRORS for spelling in (word, word.upper())]
 _HINT = re.compile(rb'"?sep=([ -~\t])"?[,;]*(?=[\r\n])', re.I)
 _PLAIN = re.compile(r"(-?(0|[1-9][0-9]{0,9})([.,][0-9]+)?([eE][-+]?[0-9]+)?)?")
 

@@ -31,6 +31,7 @@ def read_episodes(reading: Reading) -> Fields:
     fields = own_fields(reading, reading.ids, "episode", "part", "revision")
     fields |= own_fields(reading, reading.dates, "date")
     fields |= own_fields(reading, lambda use: reading.texts(use, frozenset() if typed else NO_DEFECT), "defect")
+    reading.refuse_errors(reading.one("defect"))
     fields |= own_fields(reading, lambda use: reading.texts(use, BLANKS), "cause", "cure")
     fields |= own_fields(reading, lambda use: reading.choices(use, OUTCOMES), "outcome")
     fields |= own_fields(reading, lambda use: _counts(reading, use), "poured", "scrapped")

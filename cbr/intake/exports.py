@@ -22,6 +22,7 @@ from cbr.intake.layout import may_be_total
 from cbr.intake.reading import ROUNDED_ID
 from cbr.intake.roles import assign_roles
 from cbr.intake.sources import table_of_frame
+from cbr.intake.table import ERRORS
 from cbr.intake.terms import Options, TableName
 from cbr.intake.words import NO_DEFECT
 from cbr.units import split_unit
@@ -82,7 +83,11 @@ def _reads_differently(column: _Export, cells: pd.Series, table: TableName) -> b
         return False
     texts = cells.dropna().unique().tolist()
     if role in ("part", "episode", "revision"):
-        return any(may_be_total(text) or ROUNDED_ID.fullmatch(text) for text in texts if len(text) < 40)
+        return any(
+            may_be_total(text) or ROUNDED_ID.fullmatch(text) or text.casefold() in ERRORS
+            for text in texts
+            if len(text) < 40
+        )
     if role == "date":
         days = {period.start for text in texts for period in parse_date(text).values() if period.grain == "day"}
         return table == "demand" and bool(days) and implied_grain(days, None) != "day"

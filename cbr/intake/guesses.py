@@ -108,7 +108,7 @@ def _of_part(column: Column, found: Table, known: KnownColumns) -> Guess:
         return "feature", None
     if _share(column, _LINK.match) >= 0.5:
         return "attribute", "links"
-    if last & (_PROSE | _MONEY) and _KINDS.isdisjoint(named[:1]) or _is_prose(column):
+    if (last & (_PROSE | _MONEY) and _KINDS.isdisjoint(named[:1])) or _is_prose(column):
         return "attribute", "free text"
     if not _fellow_slots(column, found) and _is_near_unique(column, 2 if last & (_CODES | _NUMBERINGS) else _FEW):
         return "attribute", "nearly every part has its own value"
@@ -182,7 +182,10 @@ def _holds_units(column: Column, found: Table) -> bool:
 
 def _is_prose(column: Column) -> bool:
     pieces = [piece for text in column.sample for piece in text.split(";")]
-    return sum(piece.count(" ") for piece in pieces) > 4 * len(pieces) or max(map(len, pieces)) > NAME_LENGTH // 2
+    if sum(piece.count(" ") for piece in pieces) > 4 * len(pieces):
+        return True
+    longest = NAME_LENGTH - len(column.header) - 2
+    return any(len(piece) > longest for text in column.distinct[1] if len(text) > longest for piece in text.split(";"))
 
 
 def _is_near_unique(column: Column, least: int) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import pairwise, zip_longest
 
 import numpy as np
 
@@ -52,6 +53,7 @@ def find_heading(rows: Rows, table: TableName) -> Heading | None:
     widest = sorted(filled.values())[-1 - len(used) // 4]
     scores = {at: _familiarity(rows[at], table) for at in used if filled[at] >= min(widest, 2)}
     full = [at for at in scores if filled[at] * 2 >= widest or scores[at]]
+    full = [at for at in full if not _repeats_itself(rows[at]) or at + 1 not in full]
     wordy = [at for at in full if at == full[0] or _is_wordy(rows[at], table)]
     first = max(wordy, key=lambda at: (scores[at], filled[at] * 2 >= widest, -at))
 
@@ -132,6 +134,12 @@ def _familiarity(row: list[str], table: TableName) -> int:
     return len(familiar_roles(row, table)) + (periods and len(row) > 2)
 
 
+def _repeats_itself(row: list[str]) -> bool:
+    """As an upper header does that was merged once, and now names its group over every column."""
+    cells = [cell for cell in row if cell]
+    return sum(cell == after for cell, after in pairwise(cells)) * 2 >= len(cells) > 2
+
+
 def _is_month(cell: str) -> bool:
     return cell.casefold().rstrip(".") in MONTHS
 
@@ -153,9 +161,8 @@ def _over_numbers(rows: Rows) -> list[bool]:
 
 def _is_second_header(upper: list[str], rows: Rows, table: TableName) -> bool:
     """Whether the row below the header goes on with it, under cells that were merged."""
-    lower = rows[0]
-    under_gaps = any(cell and not above for above, cell in zip(upper, lower, strict=False))
-    return under_gaps and not lower[0] and _is_wordy(lower, table) and any(_over_numbers(rows))
+    under_gaps = ["" if above else cell for above, cell in zip_longest(upper, rows[0], fillvalue="")]
+    return _is_wordy(rows[0], table) and any(_over_numbers([under_gaps, *rows[1:]]))
 
 
 def _are_units(rows: Rows) -> bool:

@@ -14,7 +14,7 @@ from cbr.intake.dates import Period, fitting_orders, parse_date
 from cbr.intake.limits import PROBLEMS_LISTED
 from cbr.intake.numbers import Written, parse_number, shown_marks
 from cbr.intake.roles import REPEATABLE, Use
-from cbr.intake.table import BLANKS, Floats, Mask, Places, Table, Texts, objects
+from cbr.intake.table import BLANKS, ERRORS, Floats, Mask, Places, Table, Texts, objects
 from cbr.intake.terms import BadCell, ColumnReport, Decimal, Options
 from cbr.intake.words import meaning
 from memory import limits
@@ -113,6 +113,7 @@ class Reading:
         ids = np.where(blank, None, use.column.texts)  # type: ignore[call-overload]
         if required:
             self.refuse(blank, use, "is empty")
+        self.refuse_errors(use)
         self.check(use, ids, limits.check_name, limits.NAME_LENGTH)
         if not use.literal and not self.table.typed and "E+" in "".join(use.column.texts):
             rounded = use.column.each(ROUNDED_ID.fullmatch).astype(bool)
@@ -153,6 +154,9 @@ class Reading:
             other_mark = np.array([cell is not None for cell in written], bool)[codes]
             self.refuse_cells(unread & ~other_mark, use, "is not a number")
             self.refuse_cells(unread & other_mark, use, f"does not fit the decimal {mark} of this column")
+            if len(errors := self._errors(use)):
+                rows = ", ".join(map(str, self.table.rows[errors[:10]])) + "…" * (len(errors) > 10)
+                self.table.notes.append(f"spreadsheet errors in {use.name!r} were read as blank: row {rows}")
             if any(cell and cell.symbol for cell in written):
                 symbols = objects([cell.symbol if cell else "" for cell in written])[codes]
         huge = np.abs(values) > limits.MAGNITUDE
@@ -216,6 +220,16 @@ class Reading:
         reasons = [f"row {self.table.rows[row]}: {self._reasons[row]}" for row in rows.tolist()]
         headers = [f"{c.header} ({c.unit})" if c.unit else c.header or "beyond the header [ignored]" for c in columns]
         return pd.DataFrame(dict(enumerate([*cells, reasons]))).set_axis([*headers, "problem [ignored]"], axis=1)
+
+    def refuse_errors(self, use: Use | None) -> None:
+        """For a column in which a blank would say something, such as that a run was sound."""
+        if use and not use.literal:
+            self.refuse_cells(self._errors(use), use, "is a spreadsheet error")
+
+    def _errors(self, use: Use) -> Places:
+        texts = use.column.texts.tolist()
+        marked = enumerate(texts) if "#" in "".join(texts) else ()
+        return np.array([row for row, text in marked if text[:1] == "#" and text.casefold() in ERRORS], np.int64)
 
     def _written(self, use: Use) -> list[Written | None]:
         """Each distinct cell as a number, apart from those that were numbers already."""

@@ -6,7 +6,7 @@ from typing import Literal
 
 from cbr.intake import guesses
 from cbr.intake.dates import parse_date
-from cbr.intake.headers import id_sureness, period_text, split_tag, sureness
+from cbr.intake.headers import id_sureness, period_text, split_tag, sureness, words
 from cbr.intake.table import Column, Table
 from cbr.intake.terms import ROLES, Options, TableName
 from cbr.units import Unit, any_unit
@@ -81,7 +81,7 @@ def assign_roles(
             use.role, use.chosen_by = role, "memory"
     _assign_by_name(uses, table)
     if not any(use.role == "part" for use in uses):
-        _find_id([use for use in uses if not use.role], table, holds_parts, needs_id)
+        _find_id(uses, table, holds_parts, needs_id)
     for use in uses:
         if not use.role:
             use.role, use.note = guesses.by_content(use.column, found, table, known)
@@ -141,8 +141,9 @@ def _assign_by_name(uses: list[Use], table: TableName) -> None:
             dated[0].role = "date"
 
 
-def _find_id(free: list[Use], table: TableName, holds_parts: Callable[[Column], bool], needed: bool) -> None:
+def _find_id(uses: list[Use], table: TableName, holds_parts: Callable[[Column], bool], needed: bool) -> None:
     """The part's id among columns of which none is called so."""
+    free, unnamed = [use for use in uses if not use.role], all(use.role != "name" for use in uses)
     ranked = [(rank, use) for use in free if (rank := id_sureness(use.name)) is not None]
     likely = [use for _, use in sorted(ranked, key=lambda pair: pair[0])]
     worded = [use for use in free if not all(map(str.isdigit, use.column.sample)) and not use.column.numeric]
@@ -155,3 +156,6 @@ def _find_id(free: list[Use], table: TableName, holds_parts: Callable[[Column], 
         likely.sort(key=lambda use: len(use.column.distinct[1]) < len(use.column.texts))
     if chosen := stored or next(iter(likely), None):
         chosen.role = "part"
+        for use in free if table == "parts" and unnamed else ():
+            if words(use.name) == (*words(chosen.name)[:-1], "name"):  # `Mould Name` beside `Mould No`
+                use.role = "name"

@@ -20,9 +20,9 @@ Places = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
 SAMPLE = 1_000
-BLANKS = frozenset(
-    {"", "-", "--", "---", "–", "—", "?", "na", "n/a", "n.a.", "n.a", "#n/a", "#n/v", "null", "<na>", "\\n"}
-)
+ERRORS = frozenset({"#n/a", "#n/v", "#ref!", "#div/0!", "#value!", "#name?", "#num!", "#null!", "#wert!", "#bezug!"})
+"""What a spreadsheet shows for a formula that has no value."""
+BLANKS = ERRORS | {"", "-", "--", "---", "–", "—", "?", "na", "n/a", "n.a.", "n.a", "null", "<na>", "\\n"}
 """What people and programs write, in any case, for a value that they do not have."""
 
 
