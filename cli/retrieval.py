@@ -40,9 +40,8 @@ def similar(design: dict[str, Any], batch: Path | None, as_json: bool, output: P
     elif any(design.values()):
         raise click.UsageError("give either --batch or one design")
     else:
-        from cbr.intake import read_queries
-
-        answer = open_book().similar_batch(read_queries(batch), **options)
+        book = open_book()
+        answer = book.similar_batch(book.read_queries(batch), **options)
     if output:
         save_table(answer.table(), output)
     if as_json or not output:

@@ -43,9 +43,7 @@ def predict(design: dict[str, Any], batch: Path | None, limit: int | None, as_js
     elif any(design.values()):
         raise click.UsageError("give either --batch or one design")
     else:
-        from cbr.intake import read_queries
-
-        answer = book.predict_batch(read_queries(batch), **options)
+        answer = book.predict_batch(book.read_queries(batch), **options)
     if output:
         save_table(answer.table(), output)
     if as_json or not output:
