@@ -41,7 +41,7 @@ def _radii(ctx: click.Context, param: click.Parameter, text: str | None) -> list
 
 
 @click.command()
-@click.option("--radii", callback=_radii, metavar="R,R,…", help="Of the tree's levels; at first 0.8,0.6,0.4,0.2.")
+@click.option("--radii", callback=_radii, metavar="R,R,…", help="Of the tree's levels; at first 0.85,0.65,0.45,0.25.")
 @click.option("--passes", type=int, help="How often a cluster's parts are presented at most; at first 3.")
 @json_option
 def rebuild(radii: list[float] | None, passes: int | None, as_json: bool) -> None:

@@ -92,7 +92,7 @@ class Catalogue:
     def home(self, segment: Segment, design: int) -> int:
         """The snapshot's cluster that a design is in, or for a recent one the smallest that it fits."""
         if segment is self.snapshot.segment:
-            return self.snapshot.tree.homes.data[design]
+            return self.snapshot.tree.homes.item(design)
         keys = segment.keys(design)
         if keys not in self._homes:
             self._homes[keys] = self.snapshot.tree.home(self.snapshot.cue(keys))

@@ -7,6 +7,8 @@ from typing import Any, TypeVar, cast
 
 from numba import njit, types
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.extending import intrinsic
 
 from memory.progress import stage
@@ -14,9 +16,23 @@ from memory.progress import stage
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
+class _LightCache(FunctionCache):
+    """Numba's cache on disk, less one step: it readies the whole compiler before it loads a finished function.
+
+    That takes a third of a second, a large share of a command's time, and finished code needs only the runtime.
+    """
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
+
+
 def kernel(function: Function) -> Function:
     """Compile `function`. Nothing checks its bounds, so its caller must; division by zero gives inf or NaN."""
-    return cast(Function, njit(cache=True, nogil=True, error_model="numpy")(function))
+    compiled = njit(nogil=True, error_model="numpy")(function)
+    compiled._cache = _LightCache(function)  # type: ignore[attr-defined]
+    return cast(Function, compiled)
 
 
 def inlined(function: Function) -> Function:

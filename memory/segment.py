@@ -43,10 +43,12 @@ class Segment:
         design = bisect_left(self.parts, part)
         return design if design < len(self) and self.parts[design] == part else None
 
+    def features(self, design: int) -> list[int]:
+        return self._features[self._starts[design] : self._starts[design + 1]].tolist()
+
     def spelled(self, design: int) -> list[str]:
         """Its features as the user spells them."""
-        names = self.feature_names
-        return [names[feature] for feature in self._features[self._starts[design] : self._starts[design + 1]]]
+        return list(map(self.feature_names.__getitem__, self.features(design)))
 
     def keys(self, design: int) -> frozenset[str]:
         return frozenset(map(fold, self.spelled(design)))

@@ -26,3 +26,6 @@ class Front:
         from memory.cataloguer import Cataloguer
 
         return Cataloguer(self._store)
+
+    def _refit(self) -> None:
+        """Called by `rebuild`. A group of operations that holds a fitted model fits it afresh here."""

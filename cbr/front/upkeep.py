@@ -102,7 +102,7 @@ class Upkeep(Front):
                 if name != NAME and not name.startswith(KEPT):
                     drop_derived(db, name)
         self._shelf.forget()
-        getattr(self, "_refit", int)()
+        self._refit()
         starts = snapshot.tree.level_starts.tolist()
         levels = [Level(radius, starts[n + 1] - starts[n]) for n, radius in enumerate(snapshot.tree.radii.tolist())]
         return Rebuilt(len(snapshot.segment), len(snapshot.segment.feature_names), tuple(levels[1:]))

@@ -20,7 +20,7 @@ from memory.store.episodes import read_defects
 from memory.vocabulary import fold, measure_name, nearest_spellings
 
 HEAVIEST = 1e6
-DESCENT_WIDTH = 24
+DESCENT_WIDTH = 32
 """How many clusters of each level the tree search follows. The paper follows one, which often misses the best match."""
 _DEGREE_RADII = {"very": 0.0, "fairly": 0.5, "partly": 1.0}
 _MOST_SUGGESTED = 10
@@ -134,31 +134,31 @@ def _descend(catalogue: Catalogue, query: Query, options: Options) -> tuple[Mask
 
 def _matches(store: Store, catalogue: Catalogue, asked: dict[str, str], hits: list[Hit]) -> tuple[Match, ...]:
     defects = _defects(store, [segment.ids[design] for _, segment, design in hits]) if store.version("episodes") else {}
-    wanted = tuple(asked.values())
-    in_query = frozenset(wanted)
-    matches = []
+    matches, wanted = [], list(asked.values())
+    compared: tuple = ()
     for similarity, segment, design in hits:
-        own = segment.spelled(design)
-        extra = tuple([feature for feature in own if feature not in in_query])
-        if len(own) - len(extra) == len(wanted):
-            shared, missing = wanted, ()
-        else:
-            has = set(own)
-            shared = tuple([feature for feature in wanted if feature in has])
-            missing = tuple([feature for feature in wanted if feature not in has])
-        matches.append(
-            Match(
-                segment.parts[design],
-                segment.names[design] or None,
-                similarity,
-                shared,
-                missing,
-                extra,
-                defects.get(segment.ids[design], ()) if defects else (),
-                catalogue.home(segment, design),
-            )
+        if compared != (compared := (segment, segment.features(design))):  # repeats of a design come in runs
+            differences = _differences(wanted, segment.spelled(design))
+        # A frozen dataclass sets its fields one by one, which would take longer than a small catalogue's search.
+        match = object.__new__(Match)
+        vars(match).update(
+            part=segment.parts[design],
+            name=segment.names[design] or None,
+            similarity=similarity,
+            **differences,
+            defects=defects.get(segment.ids[design], ()),
+            cluster=catalogue.home(segment, design),
         )
+        matches.append(match)
     return tuple(matches)
+
+
+def _differences(wanted: list[str], own: list[str]) -> dict[str, tuple[str, ...]]:
+    extra = dict.fromkeys(own, True)
+    shared, missing = [], []
+    for feature in wanted:
+        (shared if extra.pop(feature, False) else missing).append(feature)
+    return {"shared": tuple(shared), "missing": tuple(missing), "extra": tuple(extra)}
 
 
 def _defects(store: Store, designs: list[int]) -> dict[int, tuple[str, ...]]:

@@ -15,6 +15,7 @@ from memory.store.database import AMONG, Connection, listed
 from memory.store.parts import CHUNK, DesignRow, read_revisions, require_revision
 from memory.vocabulary import fold
 
+_FETCHED = 500  # rows at a time: more would outlive a young collection, and make the garbage collector work
 _SCOPES = {
     "latest": "latest",
     "cast": "(status = 'cast' OR EXISTS (SELECT 1 FROM episodes WHERE design = designs.id))",
@@ -71,9 +72,9 @@ def read_designs(
     part_ids: list[str] = []
     names: list[str | None] = []
     features, measures = _Packed(), _Packed()
-    while chunk := cursor.fetchmany(CHUNK):
-        for column, values in zip((ids, part_ids, names, features, measures), zip(*chunk, strict=True), strict=True):
-            column.extend(values)  # type: ignore[attr-defined]
+    while chunk := cursor.fetchmany(_FETCHED):
+        for place, column in enumerate((ids, part_ids, names, features, measures)):
+            column.extend([row[place] for row in chunk])  # type: ignore[attr-defined]
     return Designs(
         np.array(ids, np.int64),
         part_ids,

@@ -11,7 +11,7 @@ from memory import limits
 from memory.errors import InputError
 
 ROOT = 0
-RADII = (0.8, 0.6, 0.4, 0.2)
+RADII = (0.85, 0.65, 0.45, 0.25)
 PASSES = 3
 MOST_LEVELS, MOST_PASSES = 20, 100
 SLACK = 1e-9
@@ -37,7 +37,7 @@ class ClusterTree(NamedTuple):
     firsts: NDArray[np.int32]
     sizes: NDArray[np.int32]
     centre_starts: NDArray[np.int64]
-    centres: NDArray[np.int32]
+    centres: NDArray[np.unsignedinteger]
     members: NDArray[np.int32]
     homes: NDArray[np.int32]  # by design: the smallest cluster that it shares with another, or else its own
 

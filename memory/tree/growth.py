@@ -57,7 +57,7 @@ def grow_tree(designs: Designs, radii: Sequence[float], passes: int) -> ClusterT
         firsts=firsts.astype(np.int32),
         sizes=sizes.astype(np.int32),
         centre_starts=np.append(0, centre_sizes.cumsum(dtype=np.int64)),
-        centres=centres,
+        centres=centres.astype(np.min_scalar_type(len(designs.feature_keys))),
         members=members.astype(np.int32),
         homes=homes,
     )

@@ -11,7 +11,7 @@ from memory.compiled import count_bits, kernel
 from memory.tree.clusters import SLACK
 
 _LOW_HALF = 0xFFFFFFFF
-_BLOCK = 128
+_BLOCK = 64
 
 
 @kernel
@@ -152,11 +152,12 @@ def split_clusters(
                         nearest, top, bottom = labels[member], both if either else 1, max(either, 1)
                 for block in range(0, clusters if scan else 1, _BLOCK):
                     if scan:  # a loop without branches, which the compiler vectorises, rules out most blocks
-                        ratio, hopeful = np.float32(top / (top + bottom) * (1 - 1e-5)), False
+                        above, below = np.float32(top - 1e-4 * (nearest < 0)), np.float32(top + bottom)
+                        hopeful = False
                         for lane in range(_BLOCK):
                             spot = np.uint64(block + lane)
                             common = np.int32(shared[spot] + count_bits(word & words[spot]))
-                            hopeful |= np.float32(common) > ratio * np.float32(np.int32(size + sizes[spot]))
+                            hopeful |= np.float32(common) * below > above * np.float32(np.int32(size + sizes[spot]))
                         reached = min(_BLOCK, clusters - block) if hopeful else 0
                     for place in range(reached):
                         other = np.uint32(block + place if scan else touched[place])
