@@ -1,13 +1,16 @@
 """From stored entries to one table of parts by weeks or months, in which only finished periods count."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from memory.demand.periods import GRAINS, PER_YEAR, first_day, period_names, period_of, today, weekday
+from memory.demand.settled import settled_columns
 from memory.errors import InputError
 from memory.records import Grain
 
@@ -38,13 +41,27 @@ class Ledger(NamedTuple):
 
 @dataclass(frozen=True)
 class History:
-    """`demand[i, t]` is that of `parts[i]` in period `start + t`, or NaN if unknown. Parts are in order of id."""
+    """`booked[i, t]` is the demand of `parts[i]` in period `start + t`; NaN if unknown. Parts are in order of id."""
 
     parts: Sequence[str]
     grain: Grain
     start: int
-    demand: NDArray[np.float64]
+    booked: NDArray[np.float64]
     notes: tuple[str, ...] = ()
+
+    @cached_property
+    def demand(self) -> NDArray[np.float64]:
+        """Never negative: a return cancels the latest sales before it, or else one from before the history."""
+        rows = np.flatnonzero((self.booked < 0).any(axis=1))
+        if not len(rows):
+            return self.booked
+        netted, owed, demand = self.booked[rows], np.zeros(len(rows)), self.booked.copy()
+        for column in netted.T[::-1]:
+            net = column - owed
+            column[:] = np.maximum(net, 0)
+            owed = np.where(np.isnan(net), owed, np.maximum(-net, 0))
+        demand[rows] = netted
+        return demand
 
     @property
     def season(self) -> int:
@@ -53,11 +70,25 @@ class History:
     @property
     def end(self) -> int:
         """The first period to come."""
-        return self.start + self.demand.shape[1]
+        return self.start + self.booked.shape[1]
 
-    def yearly(self) -> NDArray[np.float64]:
-        """Each part's demand in the latest year, scaled up where part of it is unknown; NaN where all of it is."""
-        year = self.demand[:, -self.season :]
+    def find(self, part: str) -> int | None:
+        row = bisect_left(self.parts, part)
+        return row if row < len(self.parts) and self.parts[row] == part else None
+
+    def last_names(self, periods: int) -> list[str]:
+        return period_names(range(self.start, self.end)[-periods:], self.grain)
+
+    def until(self, periods: int) -> "History":
+        """The history as it stood after its first `periods`, when later returns had not come in yet."""
+        return replace(self, booked=self.booked[:, :periods])
+
+    def thinned(self, every: int) -> "History":
+        return replace(self, parts=self.parts[::every], booked=self.booked[::every])
+
+    def yearly(self, rows: NDArray[np.int64] | slice = slice(None)) -> NDArray[np.float64]:
+        """Demand in the latest year, scaled up where part of it is unknown; NaN where all of it is."""
+        year = self.demand[rows, -self.season :]
         with np.errstate(invalid="ignore"):
             return np.nansum(year, axis=1) * self.season / (~np.isnan(year)).sum(axis=1)
 
@@ -84,19 +115,30 @@ def build_history(parts: Sequence[str], ledgers: Sequence[Ledger], grain: Grain 
         raise InputError.at("grain", "demand that was given by month cannot be split into weeks")
     spans = [span for ledger in ledgers if (span := whole_periods(ledger, grain))]
     if not spans:
-        return History(parts, grain, 0, np.empty((len(parts), 0)))
+        notes = [f"No whole {grain} of demand is on record."]
+        return History(parts, grain, int(period_of(today(), grain)), np.empty((len(parts), 0)), tuple(notes))
     now = int(period_of(today(), grain))
     first, stop = min(span.start for span in spans), max(span.stop for span in spans)
-    if first < now < stop and not _lies_ahead(ledgers):
-        stop = now
+    cut_short = first < now < stop and not _lies_ahead(ledgers)
+    stop = now if cut_short else stop
     periods = range(max(first, stop - YEARS_READ * PER_YEAR[grain]), stop)
     demand = sum_up(parts, ledgers, grain, periods)
-    if _looks_unfinished(demand, PER_YEAR[grain]):
-        demand, stop = demand[:, :-1].copy(), stop - 1
-    _net_returns(demand)
-    latest = max(period_of(first_day(ledger.span[-1], ledger.grain), grain) for ledger in ledgers)
-    notes = (f"Demand from {period_names([stop], grain)[0]} on is left out as unfinished.",) if latest >= stop else ()
-    return History(parts, grain, periods.start, demand, notes)
+    kept = settled_columns(demand, PER_YEAR[grain], cut_short)
+    demand, periods = np.ascontiguousarray(demand[:, kept]), periods[kept]
+    _forget_unlaunched(demand, ledgers, int(first_day(periods.stop, grain)))
+    latest = max(period_of(first_day(ledger.span.stop, ledger.grain) - 1, grain) for ledger in ledgers)
+    notes = []
+    if latest >= periods.stop:
+        notes.append(f"Demand from {period_names([periods.stop], grain)[0]} on is left out as unfinished.")
+    return History(parts, grain, periods.start, demand, tuple(notes))
+
+
+def _forget_unlaunched(demand: NDArray[np.float64], ledgers: Sequence[Ledger], end_day: int) -> None:
+    """A part whose first entry lies beyond the history is new: that is not the same as having sold nothing."""
+    launched = np.zeros(len(demand), bool)
+    for ledger in ledgers:
+        launched[ledger.rows[ledger.periods[ledger.bounds[:-1]] <= period_of(end_day - 1, ledger.grain)]] = True
+    demand[~launched] = np.nan
 
 
 def whole_periods(ledger: Ledger, grain: Grain) -> range:
@@ -182,26 +224,3 @@ def _pieces(ledger: Ledger) -> Iterator[tuple[NDArray[np.int64], NDArray[np.int6
         bounds = ledger.bounds[start : start + _PARTS_AT_ONCE + 1]
         owners = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
         yield ledger.rows[start : start + _PARTS_AT_ONCE], owners, slice(bounds[0], bounds[-1])
-
-
-def _looks_unfinished(demand: NDArray[np.float64], season: int) -> bool:
-    """Whether the last total is so far below all of the past year's that its figures cannot all be in."""
-    year = demand[:, -season - 2 :]
-    year = year[~np.isnan(year).any(axis=1)]
-    if len(year) < 10 or year.shape[1] < 7:
-        return False
-    sizes = np.abs(year).mean(axis=1, keepdims=True)
-    *before, last = (year / np.where(sizes > 0, sizes, 1)).sum(axis=0)  # each part counts alike
-    steps = np.diff(before)
-    return bool(last < 0.75 * min(before) and last < before[-1] - 5 * np.sqrt(np.mean(steps**2)))
-
-
-def _net_returns(demand: NDArray[np.float64]) -> None:
-    """A return cancels the latest sales before it. What exceeds them undoes a sale from before the history."""
-    rows = np.flatnonzero((demand < 0).any(axis=1))
-    netted, owed = demand[rows], np.zeros(len(rows))
-    for column in netted.T[::-1]:
-        net = column - owed
-        column[:] = np.maximum(net, 0)
-        owed = np.where(np.isnan(net), owed, np.maximum(-net, 0))
-    demand[rows] = netted

@@ -99,6 +99,10 @@ def delete_demand(db: Connection, part: str, when: tuple[Grain, int] | None) -> 
     return 1
 
 
+def has_demand(db: Connection, part: str) -> bool:
+    return db.execute("SELECT 1 FROM demand WHERE part = ?", (part,)).fetchone() is not None
+
+
 def no_demand(part: str) -> NotFoundError:
     return NotFoundError(f"part {part!r} has no demand on record", {"part": ["has no demand on record"]})
 

@@ -1,0 +1,1 @@
+"""Demand groups as tables, their verification, forecasts and backtests."""

@@ -1,0 +1,122 @@
+"""From a table of demand to forecasts with an 80% band. It sees nothing but the table that it is given."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cbr.demand.lifetime import present_life
+from cbr.demand.seasons import seasonal_factors
+from cbr.demand.smoothers import smooth
+from memory.demand.directions import Rule
+from memory.progress import stage
+
+Floats = NDArray[np.float64]
+
+COVERAGE = 0.8
+NORMAL_WIDTH = 1.2816
+"""Standard deviations on either side that hold `COVERAGE` of a normal distribution."""
+_INTERMITTENT = 0.3
+"""Parts with a larger share of zeros are modelled apart."""
+_TRUST = {False: (0.7, 0.5), True: (0.25, 0.3)}
+"""For regular and for intermittent parts, the powers of the seasons' and the smoothers' likelihoods. Both assume
+independent, normal errors and so overstate the evidence, most of all for lumpy demand."""
+_BLOCK = 20_000
+_REHEARSED = 400
+
+
+def forecast_demand(demand: Floats, season: int, horizon: int, groups: NDArray[np.int64] | None = None) -> Floats:
+    """The forecast, its low and its high, in the shape (3, parts, horizon); NaN for a part with no known period.
+
+    `groups` are those of the default `Rule` at the end of `demand`, with -1 for a part in none.
+    """
+    parts = len(demand)
+    groups = np.full(parts, -1) if groups is None else groups
+    result, width = np.empty((3, parts, horizon)), _rehearse(demand, season)
+    blocks = -(-parts // _BLOCK)
+    with stage("Forecasting", parts) as advance:
+        # Each block takes parts from all over the catalogue, so what it learns from them holds for all.
+        for rows in (slice(block, None, blocks) for block in range(blocks)):
+            life = present_life(demand[rows], season)
+            mean, variance, regular = _moments(life, season, horizon, groups[rows])
+            result[0, rows] = mean
+            result[1, rows], result[2, rows] = _band(life, mean, variance, np.where(regular, width, NORMAL_WIDTH))
+            advance(len(life))
+    return result
+
+
+def is_intermittent(demand: Floats) -> NDArray[np.bool_]:
+    return (demand == 0).sum(axis=1) > _INTERMITTENT * (demand >= 0).sum(axis=1)
+
+
+def _moments(life: Floats, season: int, horizon: int, groups: NDArray[np.int64]) -> tuple[Floats, Floats, NDArray]:
+    """The mean and variance of the demand to come, and which parts are regular."""
+    mean, variance = np.full((2, len(life), horizon), np.nan)
+    intermittent, selling = is_intermittent(life), (life > 0).any(axis=1)
+    mean[intermittent & ~selling] = variance[intermittent & ~selling] = 0
+    for kind, (in_season, in_smoother) in _TRUST.items():
+        if not len(rows := np.flatnonzero(selling & (intermittent == kind))):
+            continue
+        demand = life[rows]
+        factors = seasonal_factors(demand, season, groups[rows], Rule().periods, in_season)
+        outlook = smooth(demand, factors, horizon, in_smoother)
+        ahead = factors[:, np.arange(horizon) % season]
+        mean[rows], variance[rows] = outlook.mean * ahead, outlook.variance * np.maximum(ahead, 1) ** 2
+        if kind:
+            mean[rows] *= _fading(demand, season, horizon, outlook.age)
+    return mean, variance, selling & ~intermittent
+
+
+def _fading(demand: Floats, season: int, horizon: int, age: Floats) -> Floats | float:
+    """Service parts are asked for less as their products age. One part's few orders cannot show it, but many parts' do.
+
+    The rate is the trend in the share of parts with an order, as far as it stands out from that share's scatter.
+    """
+    recent = demand[:, -3 * season :]
+    recent = recent[~np.isnan(recent).any(axis=1)]
+    if len(recent) < 50 or recent.shape[1] < season or not recent.any():
+        return 1.0
+    share, time = (recent > 0).mean(axis=0), np.arange(recent.shape[1]) - (recent.shape[1] - 1) / 2
+    share /= share.mean()
+    rate = share @ time / (time @ time)
+    doubt = ((share - 1 - rate * time) ** 2).sum() / (len(time) - 2) / (time @ time)
+    if rate >= 0 or rate**2 <= 2 * doubt:
+        return 1.0
+    ahead = np.cumsum(0.93 ** (np.arange(horizon) * 12 / season))
+    return np.exp((rate - 2 * doubt / rate) * (np.minimum(age, season)[:, None] + ahead))
+
+
+def _cube_root_moments(mean: Floats, variance: Floats) -> tuple[Floats, Floats]:
+    """Demand is taken as gamma distributed, and so its cube root as normal (Wilson and Hilferty)."""
+    root = np.cbrt(mean)
+    spread = np.sqrt(variance) / (3 * np.where(mean > 0, mean, 1))
+    return root * (1 - spread**2), root * spread
+
+
+def _band(life: Floats, mean: Floats, variance: Floats, width: Floats) -> tuple[Floats, Floats]:
+    centre, spread = _cube_root_moments(mean, variance)
+    low, high = (np.maximum(centre + side * width[:, None] * spread, 0) for side in (-1, 1))
+    low, high = low * low * low, high * high * high
+    low[(life == 0).sum(axis=1) > (1 - COVERAGE) / 2 * (life >= 0).sum(axis=1)] = 0
+    counted = ~(np.rint(life) != np.where(life >= 0, life, np.nan)).any(axis=1, where=life >= 0)[:, None]
+    return np.minimum(np.where(counted, low.round(), low), mean), np.maximum(
+        np.where(counted, high.round(), high), mean
+    )
+
+
+def _rehearse(demand: Floats, season: int) -> float:
+    """How many standard deviations held 80% of regular parts' demand when the latest periods were held back."""
+    held = min(season, demand.shape[1] // 3)
+    sample = demand[:: -(-len(demand) // _REHEARSED) or 1]
+    sample = sample[~is_intermittent(sample)]
+    usual = 1.1 * NORMAL_WIDTH  # the model's own variance leaves out the doubt about the model
+    if held < 2 or not len(sample):
+        return usual
+    life = present_life(sample[:, :-held], season)
+    mean, variance, regular = _moments(life, season, held, np.full(len(life), -1))
+    centre, spread = _cube_root_moments(mean[regular], variance[regular])
+    with np.errstate(invalid="ignore", divide="ignore"):
+        misses = np.abs(np.cbrt(sample[regular, -held:]) - centre) / np.where(spread > 1e-9 * centre, spread, np.nan)
+    misses = misses[np.isfinite(misses)]
+    if not len(misses):
+        return usual
+    evidence = len(misses) / (len(misses) + 10 * held)
+    return float(evidence * np.clip(np.quantile(misses, COVERAGE), 0.5, 4) + (1 - evidence) * usual)
