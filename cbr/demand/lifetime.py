@@ -20,7 +20,7 @@ def present_life(demand: NDArray[np.float64], season: int) -> NDArray[np.float64
 @kernel
 def _blank_former_life(demand: NDArray[np.float64], season: int) -> None:
     for part in range(len(demand)):
-        orders = gap = longest_gap = zeros = leading = first = last = 0
+        orders = gap = longest_gap = zeros = leading = first = last = small_orders = 0
         for t in range(demand.shape[1]):
             if demand[part, t] == 0:
                 gap += 1
@@ -30,6 +30,7 @@ def _blank_former_life(demand: NDArray[np.float64], season: int) -> None:
                 else:
                     leading, first = gap, t
                 orders, gap, last = orders + 1, 0, t
+                small_orders += demand[part, t] in (1.0, 2.0)  # a part that sells in ones and twos will have gaps
         if not orders:
             continue
         start, rate = 0, (orders - 1) / (orders + zeros + 1)
@@ -39,6 +40,7 @@ def _blank_former_life(demand: NDArray[np.float64], season: int) -> None:
             rate = (orders - 1) / (orders + zeros + gap + 1)
             if (1 - rate) ** leading < _BY_CHANCE:
                 # An intermittent part was on offer for some time before its first order: allow two of its gaps.
-                start = first if rate > _STEADY_RATE or not zeros + gap else first - int(2 / rate)
+                steady = rate > _STEADY_RATE or not (zeros or gap or small_orders)
+                start = first if steady else first - int(2 / rate)
         for t in range(start):
             demand[part, t] = np.nan

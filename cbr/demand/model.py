@@ -21,6 +21,8 @@ _TRUST = {False: (0.7, 0.5), True: (0.25, 0.3)}
 independent, normal errors and so overstate the evidence, most of all for lumpy demand."""
 _BLOCK = 20_000
 _REHEARSED = 400
+_REHEARSAL_WEIGHT = 0.5
+"""One rehearsal is one draw of the shocks that all parts share, so it gets no more than half the say."""
 
 
 def forecast_demand(demand: Floats, season: int, horizon: int, groups: NDArray[np.int64] | None = None) -> Floats:
@@ -96,15 +98,20 @@ def _band(life: Floats, mean: Floats, variance: Floats, width: Floats) -> tuple[
     low, high = (np.maximum(centre + side * width[:, None] * spread, 0) for side in (-1, 1))
     low, high = low * low * low, high * high * high
     low[(life == 0).sum(axis=1) > (1 - COVERAGE) / 2 * (life >= 0).sum(axis=1)] = 0
-    counted = ~(np.rint(life) != np.where(life >= 0, life, np.nan)).any(axis=1, where=life >= 0)[:, None]
+    counted = _is_counted(life)
     return np.minimum(np.where(counted, low.round(), low), mean), np.maximum(
         np.where(counted, high.round(), high), mean
     )
 
 
+def _is_counted(demand: Floats) -> NDArray[np.bool_]:
+    """Whether each part sells in whole pieces, as a column."""
+    return ~(np.floor(demand) < demand).any(axis=1, keepdims=True)
+
+
 def _rehearse(demand: Floats, season: int) -> float:
     """How many standard deviations held 80% of regular parts' demand when the latest periods were held back."""
-    held = min(season, demand.shape[1] // 3)
+    held = min(season, demand.shape[1] // 6)
     sample = demand[:: -(-len(demand) // _REHEARSED) or 1]
     sample = sample[~is_intermittent(sample)]
     usual = 1.1 * NORMAL_WIDTH  # the model's own variance leaves out the doubt about the model
@@ -113,10 +120,12 @@ def _rehearse(demand: Floats, season: int) -> float:
     life = present_life(sample[:, :-held], season)
     mean, variance, regular = _moments(life, season, held, np.full(len(life), -1))
     centre, spread = _cube_root_moments(mean[regular], variance[regular])
+    actual = sample[regular, -held:]
+    actual = actual + _is_counted(life[regular]) * (mean[regular] - actual).clip(-0.5, 0.5)  # as the band is rounded
     with np.errstate(invalid="ignore", divide="ignore"):
-        misses = np.abs(np.cbrt(sample[regular, -held:]) - centre) / np.where(spread > 1e-9 * centre, spread, np.nan)
+        misses = np.abs(np.cbrt(actual) - centre) / np.where(spread > 1e-9 * centre, spread, np.nan)
     misses = misses[np.isfinite(misses)]
     if not len(misses):
         return usual
-    evidence = len(misses) / (len(misses) + 10 * held)
-    return float(evidence * np.clip(np.quantile(misses, COVERAGE), 0.5, 4) + (1 - evidence) * usual)
+    evidence = _REHEARSAL_WEIGHT * len(misses) / (len(misses) + 10 * held)
+    return float(evidence * np.clip(np.quantile(misses, COVERAGE), 0.5, 2.5) + (1 - evidence) * usual)

@@ -40,15 +40,15 @@ def seasonal_factors(demand: Floats, season: int, groups: NDArray[np.int64], mat
     weights = 1 / (np.einsum("ij,ij->i", filled, filled) / np.maximum(known.sum(axis=1), 1) + _STEADIEST)
     with np.errstate(invalid="ignore"):
         common = (weights @ filled) / (weights @ known)
-    borrowed = np.zeros((parts, season))
+    offers = [np.zeros((parts, season))]
     if parts > 1:
-        borrowed += _shrink(common.reshape(1, years, season), borrowed[:1], trust)
+        offers[0] += _shrink(common.reshape(1, years, season), [offers[0][:1]], trust)
     if periods > matched_on and groups.max() >= 0:
         # Members were chosen for sharing the noise of those periods, so only earlier ones show what else they share.
         known[:, -matched_on:] = False
         departures = np.where(known, filled - common, 0).reshape(parts, years, season)
-        borrowed += _group_profiles(departures, known.reshape(departures.shape), groups)
-    factors = np.maximum(1 + _shrink(swings.reshape(parts, years, season), borrowed, trust), _LEAST_FACTOR)
+        offers.append(offers[0] + _group_profiles(departures, known.reshape(departures.shape), groups))
+    factors = np.maximum(1 + _shrink(swings.reshape(parts, years, season), offers, trust), _LEAST_FACTOR)
     return factors / factors.mean(axis=1, keepdims=True)
 
 
@@ -72,8 +72,8 @@ def _group_profiles(departures: Floats, known: NDArray[np.bool_], groups: NDArra
     return profiles * kept[:, None]
 
 
-def _shrink(swings: Floats, borrowed: Floats, trust: float) -> Floats:
-    """Scale the `borrowed` profile to each series, and add the harmonics of its own that repeat from year to year."""
+def _shrink(swings: Floats, offers: list[Floats], trust: float) -> Floats:
+    """Weigh the profiles on offer to each series, and add the harmonics of its own that repeat from year to year."""
     _, years, season = swings.shape
     known = ~np.isnan(swings)
     filled, counts = np.where(known, swings, 0), np.einsum("iys->is", known, dtype=float)
@@ -88,27 +88,35 @@ def _shrink(swings: Floats, borrowed: Floats, trust: float) -> Floats:
     squares, repeats = np.einsum("iys,iys->i", scatter, scatter) + 1e-12, _total(np.maximum(counts - 1, 0))
     times_seen = season / _total(1 / np.maximum(counts, 0.5))
 
-    size, along = _total(borrowed**2), _total(mean * borrowed)
-    unexplained = (_total(mean**2) - along**2 / (size + 1e-12)) / season
-    noise = np.maximum(squares / np.maximum(repeats, 1) / times_seen, unexplained) / _AMPLITUDE_VARIANCE
-    amplitude = np.where(repeats >= _FEWEST_REPEATS, (along + noise) / (size + noise), 1)
-    borrowed = borrowed * amplitude[:, None]
-
     waves, harmonics = _waves(season)
     # A wandering level puts more noise into the slow harmonics; how much more is learnt from all series together.
-    scattered = (scatter.reshape(-1, season) @ waves) ** 2 / squares.repeat(years)[:, None]
-    colour = (
-        np.bincount(harmonics, np.einsum("iw->w", scattered) * season + 5)[harmonics]
-        / np.bincount(harmonics)[harmonics]
-    )
-    power = ((mean - borrowed) @ waves) ** 2 * times_seen[:, None] / (colour / colour.mean())
+    scattered = (1 / squares).repeat(years) @ (scatter.reshape(-1, season) @ waves) ** 2 * season + 5
+    colour = (np.bincount(harmonics, scattered)[1:] / np.bincount(harmonics)[1:])[harmonics - 1]
     ratios = years * np.array([0 * harmonics] + [a * harmonics**-b for a in _STRENGTHS for b in _SMOOTHNESS])
-    residual = np.log(squares[:, None] + power @ (1 / (1 + ratios)).T)
-    likelihood = -0.5 * (np.log1p(ratios).sum(axis=1) + (repeats + season - 1)[:, None] * residual)
+    noise = squares / np.maximum(repeats, 1) / times_seen
+    offers = [
+        offer * np.where(repeats >= _FEWEST_REPEATS, _amplitude(mean, offer, noise), 1)[:, None] for offer in offers
+    ]
+    likelihoods = []
+    for offer in offers:
+        power = ((mean - offer) @ waves) ** 2 * times_seen[:, None] / (colour / colour.mean())
+        residual = np.log(squares[:, None] + power @ (1 / (1 + ratios)).T)
+        likelihoods.append(np.log1p(ratios).sum(axis=1) + (repeats + season - 1)[:, None] * residual)
     prior = np.append(len(ratios) - 1, np.ones(len(ratios) - 1))  # even odds on no season of its own
-    kept = model_weights(trust * likelihood, prior) @ (ratios / (1 + ratios))
-    kept[repeats < _FEWEST_REPEATS] = 0
-    return borrowed + ((own - borrowed) @ waves * kept) @ waves.T
+    weights = model_weights(-0.5 * trust * np.hstack(likelihoods), np.tile(prior, len(offers)))
+    profiles = np.zeros_like(own)
+    for offer, weight in zip(offers, np.hsplit(weights, len(offers)), strict=True):
+        kept = weight @ (ratios / (1 + ratios)) * (repeats >= _FEWEST_REPEATS)[:, None]
+        profiles += _total(weight)[:, None] * offer + ((own - offer) @ waves * kept) @ waves.T
+    return profiles
+
+
+def _amplitude(mean: Floats, offer: Floats, noise: Floats) -> Floats:
+    """How strongly each series follows the profile offered: its regression on it, drawn toward 1."""
+    size, along = _total(offer**2), _total(mean * offer)
+    unexplained = (_total(mean**2) - along**2 / (size + 1e-12)) / mean.shape[1]
+    doubt = np.maximum(noise, unexplained) / _AMPLITUDE_VARIANCE
+    return (along + doubt) / (size + doubt)
 
 
 def _waves(season: int) -> tuple[Floats, NDArray[np.int64]]:

@@ -16,7 +16,7 @@ def plot_part_demand(answer: PartDemand) -> str:
     """History, forecast and 80% band, as SVG."""
     figure, (axes,) = new_figure(size=(8, 3))
     # Fixed margins: working them out would draw the figure twice, and a page waits for it.
-    figure.set_layout_engine("none")
+    figure.set_layout_engine(None)
     figure.subplots_adjust(left=0.09, right=0.97, bottom=0.11, top=0.88)
     past, coming = answer.history, answer.forecast
     if past:
