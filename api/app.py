@@ -26,7 +26,7 @@ from api.routes import (
 )
 from api.security import Tokens, protect
 from cbr import Castbook, __version__
-from cbr.schemas import answer_schema
+from cbr.schemas import Either, answer_schema
 
 GROUPS = (retrieval, troubleshooting, records, transfer, attachments, families, anomalies, demand, cad, upkeep)
 
@@ -55,12 +55,19 @@ def create_app(book: Castbook, tokens: Tokens | None = None) -> Flask:
     app.url_map.merge_slashes = False
     app.config.update(API_TITLE="Castbook", API_VERSION=__version__, OPENAPI_VERSION="3.1.0", OPENAPI_URL_PREFIX=PREFIX)
     api = _Api(app)
+    api.ma_plugin.converter.add_attribute_function(_document_choices)
     for group in GROUPS:
         api.register_blueprint(group.routes)
     api.spec.components.security_scheme("token", {"type": "http", "scheme": "bearer"})
     api.spec.options["security"] = [{}, {"token": []}]
     app.extensions["openapi"] = api.spec
     return app
+
+
+def _document_choices(converter: Any, field: Any, **_: Any) -> dict[str, Any]:
+    if not isinstance(field, Either):
+        return {}
+    return {"anyOf": [*map(converter.field2property, field.choices), *[{"type": "null"}] * field.allow_none]}
 
 
 def _explain(error: Any) -> Response:

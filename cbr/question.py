@@ -1,8 +1,7 @@
 """The design that a question is about, whether it was typed in or is a stored part."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypedDict, TypeVar
 
 from cbr.units import in_standard_units
 from memory.designs import is_commercial
@@ -16,14 +15,13 @@ from memory.store.designs import read_part
 Answer = TypeVar("Answer")
 
 
-@dataclass(frozen=True)
-class BatchQuery:
+class BatchQuery(TypedDict, total=False):
     """One design of a batch. The `label` comes back with its answer."""
 
-    features: list[str] | None = None
-    measures: dict[str, float] | None = None
-    part: str | None = None
-    label: str | None = None
+    features: list[str] | None
+    measures: dict[str, float] | None
+    part: str | None
+    label: str | None
 
 
 class Design(NamedTuple):
@@ -57,21 +55,17 @@ def physical(measures: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in measures.items() if not is_commercial(name)}
 
 
-def answer_each(
-    queries: Sequence[BatchQuery | Mapping[str, Any]], ask: Callable[..., Answer]
-) -> list[tuple[str, Answer]]:
+def answer_each(queries: Sequence[BatchQuery], ask: Callable[..., Answer]) -> list[tuple[str, Answer]]:
     """Ask about each design of a batch. An answer comes with its query's label, else its part, else its number."""
     check_count("queries", queries, BATCH)
     answers = []
     with stage("Answering", len(queries)) as advance:
-        for number, given in enumerate(queries, 1):
+        for number, query in enumerate(queries, 1):
+            if not isinstance(query, Mapping) or not query.keys() <= BatchQuery.__optional_keys__:
+                raise InputError.at(f"query {number}", "must be a dict of features, measures, part and label")
+            label = query.get("label") or query.get("part") or str(number)
             try:
-                query = given if isinstance(given, BatchQuery) else BatchQuery(**given)
-            except TypeError:
-                raise InputError.at(f"query {number}", "must be a dict of features, measures, part and label") from None
-            label = query.label or query.part or str(number)
-            try:
-                answers.append((label, ask(features=query.features, measures=query.measures, part=query.part)))
+                answers.append((label, ask(**{name: value for name, value in query.items() if name != "label"})))
             except (InputError, NotFoundError) as error:
                 raise type(error)(f"query {label}: {error.message}", error.fields) from error
             advance(1)

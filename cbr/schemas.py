@@ -54,7 +54,7 @@ PYTHON_ONLY = {"json": False}
 @cache
 def answer_schema(answer: type) -> type[Schema]:
     hints = _hints(answer)
-    members = {name: _field(hints[name], given=False, required=True) for name in _shown(answer)}
+    members = {name: _field(hints[name], required=True) for name in _shown(answer)}
     return _named(answer.__name__, members, answer.__doc__)
 
 
@@ -119,32 +119,28 @@ def _named(name: str, members: dict[str, fields.Field], description: str | None)
 
 def _argument(hint: Any, default: Any, from_text: bool) -> fields.Field:
     if default is inspect.Parameter.empty:
-        return _field(hint, given=True, from_text=from_text, required=True)
+        return _field(hint, from_text=from_text, required=True)
     shown = {"default": default} if isinstance(default, str | int | float) else {}
-    return _field(hint, given=True, from_text=from_text, metadata=shown)
+    return _field(hint, from_text=from_text, metadata=shown)
 
 
 @cache
 def _given_schema(record: type) -> type[Schema]:
-    """For a dataclass among the arguments: it is passed on as a dict, with its defaults left to the method."""
-    hints = _hints(record)
-    members = {
-        name: _argument(hints[name], parameter.default, from_text=False)
-        for name, parameter in inspect.signature(record).parameters.items()
-    }
-    return _named(f"{record.__name__}Given", members, record.__doc__)
+    """For a TypedDict among the arguments, whose keys are all optional."""
+    members = {name: _field(hint) for name, hint in _hints(record).items()}
+    return _named(record.__name__, members, record.__doc__)
 
 
-def _field(hint: Any, *, given: bool, from_text: bool = False, **options: Any) -> fields.Field:
+def _field(hint: Any, *, from_text: bool = False, **options: Any) -> fields.Field:
     def inner(hint: Any) -> fields.Field:
-        return _field(hint, given=given, from_text=from_text)
+        return _field(hint, from_text=from_text)
 
     origin, arguments = typing.get_origin(hint), typing.get_args(hint)
     if origin in (Union, types.UnionType):
         choices = [choice for choice in arguments if choice is not type(None)]
         options["allow_none"] = len(choices) < len(arguments) and not from_text
         if len(choices) == 1:
-            return _field(choices[0], given=given, from_text=from_text, **options)
+            return _field(choices[0], from_text=from_text, **options)
         return Either([inner(choice) for choice in choices], **options)
     if origin is Literal:
         return fields.String(validate=validate.OneOf(arguments), **options)
@@ -156,7 +152,9 @@ def _field(hint: Any, *, given: bool, from_text: bool = False, **options: Any) -
         return fields.List(inner(arguments[0]), **options)
     if dataclasses.is_dataclass(hint):
         # Through a function, because an answer may hold others of its own kind.
-        return fields.Nested(lambda: (_given_schema if given else answer_schema)(hint), **options)  # type: ignore[arg-type]
+        return fields.Nested(lambda: answer_schema(hint), **options)  # type: ignore[arg-type]
+    if typing.is_typeddict(hint):
+        return fields.Nested(_given_schema(hint), **options)
     if hint is int:
         return fields.Integer(strict=not from_text, **options)
     if hint.__name__ == "DataFrame":

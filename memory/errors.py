@@ -1,6 +1,7 @@
 """The errors a user can cause and mend. Every interface shows them as one message, never as a traceback."""
 
 from collections.abc import Mapping, Sequence
+from typing import Self
 
 
 class CastbookError(Exception):
@@ -20,7 +21,7 @@ class InputError(CastbookError, ValueError):
     code = "invalid_input"
 
     @classmethod
-    def at(cls, field: str, problem: str) -> "InputError":
+    def at(cls, field: str, problem: str) -> Self:
         return cls(f"{field}: {problem}", {field: [problem]})
 
 

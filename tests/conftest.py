@@ -67,3 +67,12 @@ def five_designs(book):
     for number, features in enumerate(designs, 1):
         book.put_part(str(number), features)
     return book
+
+
+@pytest.fixture(scope="session")
+def sample_file(tmp_path_factory):
+    """A rebuilt castbook with the sample foundry. Copy it before writing to it."""
+    with Castbook(tmp_path_factory.mktemp("sample") / "sample.db") as book:
+        book.load_sample()
+        book.rebuild()
+    return book.path

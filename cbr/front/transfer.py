@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from cbr.front.base import Front
 from cbr.intake.terms import TABLES, ImportReport, Options, ReadingOptions, Sources, TableName
+from cbr.question import BatchQuery
 from memory import limits
 
 if TYPE_CHECKING:
@@ -47,7 +48,7 @@ class Transfer(Front):
 
         return import_table(self._store, table, source, Options(**options))
 
-    def read_queries(self, source: Sources, **options: Unpack[ReadingOptions]) -> list[dict[str, Any]]:
+    def read_queries(self, source: Sources, **options: Unpack[ReadingOptions]) -> list[BatchQuery]:
         """`cbr.intake.read_queries`, which here knows this castbook's columns and the roles that it remembers."""
         from cbr.intake import read_queries
         from cbr.intake.importing import known_columns

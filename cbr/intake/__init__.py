@@ -8,9 +8,10 @@ these steps. Only `terms` and `limits` are light enough to import at start-up.
 from typing import Any
 
 from cbr.intake.terms import Sources
+from cbr.question import BatchQuery
 
 
-def read_queries(source: Sources, **options: Any) -> list[dict[str, Any]]:
+def read_queries(source: Sources, **options: Any) -> list[BatchQuery]:
     """A table of designs as questions, each with a `label`, `features` and `measures`.
 
     It is read as a parts table is, with the same options, but needs no ids. A row that has an id and nothing else asks

@@ -12,13 +12,14 @@ from cbr.intake.roles import assign_roles, check_named
 from cbr.intake.rows import optional
 from cbr.intake.sources import open_tables
 from cbr.intake.terms import Options, Sources
+from cbr.question import BatchQuery
 from memory import limits
 from memory.errors import InputError
 from memory.records import check_features
 from memory.store.columns import KnownColumns
 
 
-def read_queries(source: Sources, known: KnownColumns | None = None, **given: Any) -> list[dict[str, Any]]:
+def read_queries(source: Sources, known: KnownColumns | None = None, **given: Any) -> list[BatchQuery]:
     options, known = Options(**given), known or KnownColumns()
     options.check("parts")
     tables = open_tables(source, "parts", options)
@@ -33,13 +34,13 @@ def read_queries(source: Sources, known: KnownColumns | None = None, **given: An
     return queries
 
 
-def _queries(reading: Reading) -> list[dict[str, Any]]:
+def _queries(reading: Reading) -> list[BatchQuery]:
     ids, names = reading.ids(reading.one("part")), reading.texts(reading.one("name"))
     features = [field.values for field in read_features(reading).values()]
     measures = {name: optional(field.values) for (_, name), field in read_measures(reading).items()}
     queries, empty = [], []
     for row in np.flatnonzero(~reading.bad).tolist():
-        query = {
+        query: BatchQuery = {
             "label": ids[row] or names[row] or f"row {reading.table.rows[row]}",
             "features": check_features([cells[row] for cells in features if cells[row]]),
             "measures": {name: values[row] for name, values in measures.items() if values[row] is not None},

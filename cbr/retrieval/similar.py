@@ -69,7 +69,7 @@ def _by_key(catalogue: Catalogue, features: Sequence[str]) -> dict[str, str]:
 def _as_query(
     catalogue: Catalogue, design: Design, asked: dict[str, str], options: Options
 ) -> tuple[Query, tuple[Unknown, ...]]:
-    query, named, measures = Query(list(asked)), asked, design.measures.keys()
+    query, named, measures = Query(list(asked)), asked, set(design.measures)
     if design.measures:
         query = query._replace(measures={name: design.measures[name] for name in measures & catalogue.measures})
     if options.require or options.exclude or options.ranges or options.weights:
@@ -79,7 +79,7 @@ def _as_query(
         if asked and not any(weights.get(key, 1) for key in asked):
             raise InputError.at("weights", "at least one of the design's features needs a weight above zero")
         query = query._replace(weights=weights, require=list(require), exclude=list(exclude), ranges=ranges)
-        named, measures = asked | require | exclude | weighted, (design.measures | ranges).keys()
+        named, measures = asked | require | exclude | weighted, measures.union(ranges)
     known = catalogue.spellings
     strangers = [name for key, name in named.items() if key not in known]
     # Suggestions take a pass over the whole vocabulary each, so only the first few get them.
@@ -94,7 +94,8 @@ def _as_query(
 
 def _weights(catalogue: Catalogue, weights: Mapping[str, float]) -> tuple[dict[str, str], dict[str, float]]:
     limits.check_count("weights", weights, limits.FEATURES_PER_PART)
-    named, checked = {}, {}
+    named: dict[str, str] = {}
+    checked: dict[str, float] = {}
     for feature, weight in weights.items():
         if not (weight == 0 or 1 / 1000 <= limits.check_number(f"weights.{feature}", weight) <= HEAVIEST):
             raise InputError.at(f"weights.{feature}", f"must be 0, or from 0.001 to {HEAVIEST:,.0f}")
@@ -155,7 +156,8 @@ def _matches(store: Store, catalogue: Catalogue, asked: dict[str, str], hits: li
 
 def _differences(wanted: list[str], own: list[str]) -> dict[str, tuple[str, ...]]:
     extra = dict.fromkeys(own, True)
-    shared, missing = [], []
+    shared: list[str] = []
+    missing: list[str] = []
     for feature in wanted:
         (shared if extra.pop(feature, False) else missing).append(feature)
     return {"shared": tuple(shared), "missing": tuple(missing), "extra": tuple(extra)}
