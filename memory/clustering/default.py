@@ -45,8 +45,10 @@ def choose_k(space: Space) -> int:
         for k in set(ks.round().astype(int).tolist()) - set(widths):
             width = silhouette(space, agglomerative(space, k).labels if space.gower else ward_cut(space, k))
             # Almost any catalogue halves tolerably, which helps no buyer: so few families must be plainly there.
+            # So must tiny ones under Gower's distance, where nothing else allows for their flattering silhouette.
+            usual = least <= k <= (len(space) // 6 if space.gower else most)
             plain = width > (_STRONG if space.gower else chance(k) + _PLAIN)
-            widths[k] = width if k >= least or plain else np.nan
+            widths[k] = width if usual or plain else np.nan
         return best_real_k(widths, chance)
 
     with stage("Choosing the number of families"):

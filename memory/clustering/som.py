@@ -7,7 +7,8 @@ from memory.clustering.nearest import Floats, nearest_centres
 from memory.clustering.space import Partition, Space, cluster_means
 
 _EPOCHS = 40
-_LAST_WIDTH = 0.15
+_FIRST_WIDTH, _LAST_WIDTH = 2 / 3, 0.15
+"""Of the neighbourhood: as a share of the map's side, since a narrower start leaves maps twisted, and in neurons."""
 
 
 def som(space: Space, k: int, rng: np.random.Generator) -> Partition:
@@ -20,7 +21,7 @@ def train_map(space: Space, k: int, rng: np.random.Generator) -> MiniSom:
     grid = MiniSom(-(-k // columns), columns, space.points.shape[1], random_seed=rng.integers(2**32))
     grid.random_weights_init(space.points)
     # MiniSom's own training takes one point at a time, in Python.
-    for width in np.geomspace(max(columns / 4, 1), _LAST_WIDTH, _EPOCHS):
+    for width in np.geomspace(columns * _FIRST_WIDTH, _LAST_WIDTH, _EPOCHS):
         batch_update(space, grid.get_weights(), k, width)
     return grid
 
