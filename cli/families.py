@@ -120,6 +120,8 @@ def study(latest: bool, report: Path | None, as_json: bool, **options: Any) -> N
     _show_notes([*found.notes, *([] if found.current else ["The parts have changed since this study was run."])])
     if report:
         _save(found.report(), report)
+    elif not as_json:
+        note("For the curves: castbook study --latest --report study.html")
 
 
 def _show_summary(summary: "pd.DataFrame") -> None:

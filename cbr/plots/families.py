@@ -1,5 +1,7 @@
 """The map of the parts, the dendrogram of their families, and a study's curves."""
 
+from functools import lru_cache
+from textwrap import shorten
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -8,6 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from cbr.families.stored import StoredFamilies
 from cbr.plots.style import COLOURS, FAINT, INK, line_styles, new_figure, plain, to_svg
 from memory.clustering.names import HIGHER_IS_BETTER
+from memory.clustering.preparation import count_parts
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,7 +30,8 @@ def family_map(families: StoredFamilies, label: int | None = None, place: int | 
         return to_svg(figure)
 
     bundle, labels = families.bundle, families.labels
-    dots = _some(np.arange(len(labels)), _MOST_DOTS)
+    # A sample alone would miss the parts that stand apart, which are the ones worth seeing.
+    dots = np.union1d(_some(np.arange(len(labels)), _MOST_DOTS), bundle["typical"][np.argsort(bundle["sizes"])[:100]])
     shown = f"{len(dots):,} of {len(labels):,}" if len(dots) < len(labels) else f"{len(dots):,}"
     title = f"Parts: {shown}. Families: {len(families.ids):,}."
     dot: dict[str, Any] = {"linestyle": "", "markeredgewidth": 0}
@@ -81,6 +85,17 @@ def dendrogram(families: StoredFamilies) -> str:
 
 def study_curves(scores: "pd.DataFrame") -> str:
     """A panel for each index, with a curve over k for each algorithm."""
+    return _draw_curves(
+        tuple(scores.columns), tuple(scores.astype(object).where(scores.notna(), None).itertuples(False, None))
+    )
+
+
+@lru_cache(maxsize=4)
+def _draw_curves(columns: tuple[str, ...], rows: tuple[tuple[Any, ...], ...]) -> str:
+    """Remembered, because six panels are slow to draw and a page asks for the same ones again and again."""
+    import pandas as pd
+
+    scores = pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(INDEX_NAMES, float))
     figure, panels = new_figure(2, 3, size=(10, 6.4))
     curves = scores.groupby("algorithm", sort=False)
     for axes, (index, title) in zip(panels, INDEX_NAMES.items(), strict=True):
@@ -124,4 +139,5 @@ def _branch_name(families: StoredFamilies, labels: np.ndarray) -> str:
     largest = labels[sizes.argmax()]
     typical = families.member(families.bundle["typical"][largest])
     others = f" and {len(labels) - 1:,} more" if len(labels) > 1 else ""
-    return f"{families.ids[largest]} ({(typical.name or typical.part)[:24]}){others}: {sizes.sum():,}"
+    like = shorten(typical.name, 26, placeholder="…") if typical.name else typical.part[:26]
+    return f"{families.ids[largest]} ({like}){others}, {count_parts(sizes.sum())}"

@@ -1,5 +1,6 @@
 import json
 import re
+import socket
 import sys
 
 import numpy as np
@@ -122,6 +123,15 @@ def test_a_dask_cluster_gives_the_same_results(shop):
         assert cluster.workers[0].state.executed_count > 0
     pd.testing.assert_frame_equal(remote.scores, local.scores, check_exact=True)
     assert all(remote.labels[key].equals(labels) for key, labels in local.labels.items())
+
+
+def test_a_scheduler_that_does_not_answer(shop, monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr("cbr.families.study._CONNECT_SECONDS", 0.2)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        with pytest.raises(InputError, match="cannot reach"):
+            shop.study(scheduler=f"tcp://127.0.0.1:{deaf.getsockname()[1]}")
 
 
 def test_a_scheduler_without_dask_says_what_to_install(shop, monkeypatch):
