@@ -12,6 +12,7 @@ from api.context import PREFIX
 from api.errors import Failure, as_problem
 from api.jobs import Jobs
 from api.operations import respond
+from api.pages import error_page, register_pages
 from api.routes import (
     anomalies,
     attachments,
@@ -61,6 +62,7 @@ def create_app(book: Castbook, tokens: Tokens | None = None) -> Flask:
     api.spec.components.security_scheme("token", {"type": "http", "scheme": "bearer"})
     api.spec.options["security"] = [{}, {"token": []}]
     app.extensions["openapi"] = api.spec
+    register_pages(app)
     return app
 
 
@@ -74,7 +76,8 @@ def _explain(error: Any) -> Response:
     problem, status = as_problem(error)
     if status == 500:
         current_app.logger.error("%s %r failed", request.method, request.path, exc_info=error)
-    response = respond(Failure(problem), status)
+    in_api = request.path.startswith("/api/")
+    response = respond(Failure(problem), status) if in_api else Response(error_page(problem, status), status)
     if isinstance(error, HTTPException):
         response.headers.extend(header for header in error.get_headers() if header[0] != "Content-Type")
     return response

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-from cbr.front.transfer import Transfer
-from cbr.front.upkeep import Upkeep
+from cbr.front.base import Front
+from cbr.intake.terms import TABLES, Options
 from memory.errors import ConflictError
+from memory.store.integrity import holds_records
 
 
 @dataclass(frozen=True)
@@ -17,16 +18,18 @@ class LoadedSample:
     demand: int
 
 
-class Sample(Transfer, Upkeep):
+class Sample(Front):
     def load_sample(self) -> LoadedSample:
         """Fill an empty castbook with a synthetic foundry of about 3,000 castings. One that holds records refuses."""
+        from cbr.intake.importing import prepare
         from cbr.sample import make_sample
 
-        if not self.is_empty():
-            raise ConflictError("this castbook holds records, and the synthetic sample is never mixed with them")
         sample = make_sample()
-        self.import_parts(sample.parts)
-        self.import_episodes(sample.episodes)
-        self.import_prices(sample.prices)
-        self.import_demand(sample.demand)
+        plans = [prepare(self._store, table, getattr(sample, table), Options())[1] for table in TABLES]
+        with self._store.writing(create=True) as db:
+            if holds_records(db):
+                raise ConflictError("this castbook holds records, and the synthetic sample is never mixed with them")
+            for plan in plans:
+                plan.check(db)
+                plan.store(db)
         return LoadedSample(sample.parts["part"].nunique(), *map(len, (sample.episodes, sample.prices, sample.demand)))

@@ -1,0 +1,26 @@
+"""The pages: `Castbook`'s answers rendered on the server, with nothing loaded from other hosts."""
+
+from flask import Blueprint, Flask, g, render_template, request
+
+from api.errors import Problem
+from api.pages import addresses, files, wording
+from api.pages.drafts import Drafts
+from api.pages.views import VIEWS
+from api.pages.waiting import Analyses
+
+pages = Blueprint("pages", __name__, template_folder="templates", static_folder="static")
+for view in VIEWS:
+    pages.register_blueprint(view.views)
+
+
+def register_pages(app: Flask) -> None:
+    app.extensions.update(analyses=Analyses(), drafts=Drafts())
+    app.jinja_env.globals.update(addresses.GLOBALS, **wording.GLOBALS, may_write=lambda: g.may_write)
+    app.jinja_env.filters.update(wording.FILTERS, shown_rows=files.shown_rows)
+    app.register_blueprint(pages)
+
+
+def error_page(problem: Problem, status: int) -> str:
+    if status == 401:
+        return render_template("sign_in.html", back=addresses.here() if request.method == "GET" else None)
+    return render_template("error.html", problem=problem, status=status)

@@ -1,0 +1,106 @@
+"""Demand: groups, their verification, forecasts and the backtest."""
+
+from typing import Any
+
+from flask import Blueprint, Response, request
+from flask.typing import ResponseReturnValue as Page
+
+from api.context import current_book
+from api.operations import only_reads
+from api.pages import files, forms
+from api.pages.addresses import go_to
+from api.pages.forms import render
+from api.pages.waiting import ask, named_job, start_job
+from cbr import Castbook, NotFoundError
+
+views = Blueprint("demand", __name__)
+
+
+@views.get("/demand")
+def groups() -> Page:
+    return render("demand/groups.html", found=ask(current_book().demand_groups, **_rule(), by="group"), rule=_rule())
+
+
+@views.get("/demand/group")
+def group() -> Page:
+    leader = request.args["id"]
+    found = ask(_verified, book=current_book(), leader=leader, **_rule(), **_conversion())
+    return render("demand/group.html", leader=leader, found=found, rule=_rule(), **_conversion())
+
+
+@views.get("/demand/forecast")
+def forecast() -> Page:
+    book, part = current_book(), forms.text("part")
+    largest = ask(_largest, book=book)
+    if not part and largest.answer is not None and len(largest.answer):
+        part = largest.answer["part"].iloc[0]
+    return render("demand/forecast.html", largest=largest, part=part, outlook=part and ask(book.part_demand, part=part))
+
+
+@views.get("/demand/backtest")
+def backtest() -> Page:
+    return render("demand/backtest.html", job=named_job("backtest_demand"))
+
+
+@views.post("/demand/backtest")
+@only_reads
+def run_backtest() -> Page:
+    return go_to("demand.backtest", job=start_job("backtest_demand", current_book().backtest_demand))
+
+
+@views.get("/demand/conversion.svg")
+def conversion_plot() -> Response:
+    from cbr.plots.demand import plot_conversion
+
+    options = {"periods": forms.whole("periods", 12), **_conversion()}
+    return files.plot(
+        plot_conversion(current_book().convert_demand(request.args["id"], forms.texts("with"), **options))
+    )
+
+
+@views.get("/demand/forecast.svg")
+def forecast_plot() -> Response:
+    from cbr.plots.demand import plot_part_demand
+
+    return files.plot(plot_part_demand(current_book().part_demand(request.args["part"])))
+
+
+@views.get(f"/demand/<any(groups, members, verification, forecast, backtest):table>.{files.FORMAT}")
+def download(table: str, format: str) -> Response:
+    book = current_book()
+    tables = {
+        "groups": lambda: book.demand_groups(**_rule(), by="group"),
+        "members": lambda: book.demand_groups(**_rule()),
+        "verification": lambda: book.verify_demand(**_rule(), **_conversion()),
+        "forecast": book.forecast,
+        "backtest": book.backtest_demand,
+    }
+    return files.download(tables[table](), table, format)
+
+
+def _rule() -> dict[str, Any]:
+    """The options of the grouping that this page's address gives."""
+    given = {"basis": forms.texts("basis"), "criterion": forms.text("criterion")}
+    given |= {name: forms.whole(name) for name in ("periods", "min_matches", "classes")}
+    return {name: value for name, value in given.items() if value not in (None, [])}
+
+
+def _conversion() -> dict[str, Any]:
+    return {"conversion": forms.text("conversion") or "normal", "negatives": forms.text("negatives") or "shift"}
+
+
+def _verified(book: Castbook, leader: str, conversion: Any, negatives: Any, **rule: Any) -> dict[str, Any]:
+    """A group's members against its basis, best matches first, and their means beside those of the unmatched."""
+    from cbr.demand.verify import errors_by_group
+
+    if leader not in set(book.demand_groups(**rule, by="group")["basis"]):
+        raise NotFoundError(f"{leader} is not the basis of a group with these options")
+    errors = book.verify_demand(**rule, conversion=conversion, negatives=negatives)
+    own = errors[errors["basis"] == leader]
+    members = own[own["matched"]].sort_values(["matches", "mape_after"], ascending=[False, True])
+    return {"members": members, "means": errors_by_group(own)}
+
+
+def _largest(book: Castbook) -> Any:
+    """Every part with demand, by its yearly volume."""
+    return book.demand_groups().sort_values("yearly", ascending=False, kind="stable")

@@ -1,0 +1,91 @@
+"""Import: upload, read the dry run's report, correct it, confirm. Also the sample, and exports."""
+
+from functools import partial
+from typing import Any
+
+from flask import Blueprint, Response, current_app, request
+from flask.typing import ResponseReturnValue as Page
+
+from api.context import current_book, current_jobs
+from api.pages import files, forms
+from api.pages.addresses import go_to
+from api.pages.drafts import Draft, Drafts
+from api.pages.forms import render
+from api.pages.waiting import Eventual, named_job, start_job
+from cbr.intake.terms import Upload
+
+views = Blueprint("imports", __name__)
+_TEXTS = ("sheet", "encoding", "decimal", "date_order")
+_SWITCHES = ("skip_bad_rows", "create_parts", "complete", "blanks_are_zero")
+
+
+@views.get("/import")
+def start() -> Page:
+    return render("imports/start.html", is_empty=current_book().is_empty())
+
+
+@views.post("/import")
+def upload() -> Page:
+    uploads = [Upload(file.filename or "the file", file.read()) for file in request.files.getlist("file")]
+    draft = Draft(forms.text("table"), uploads)
+    _drafts().add(draft)
+    return _try_out(draft, {})
+
+
+@views.get("/import/<draft>")
+def preview(draft: str) -> Page:
+    forms.require_writer()
+    found = _drafts().get(draft)
+    return render("imports/preview.html", draft=found, trial=Eventual.of(current_jobs().get(found.job)))
+
+
+@views.post("/import/<draft>")
+def decide(draft: str) -> Page:
+    found = _drafts().get(draft)
+    options = _options(found)
+    # What is imported is always what was last shown, so any change is tried out first.
+    if "confirm" not in request.form or options != found.options or request.form["job"] != found.job:
+        return _try_out(found, options)
+    job = start_job("import_table", partial(current_book().import_table, found.table, found.uploads, **options))
+    _drafts().drop(draft)
+    return go_to("imports.result", job=job)
+
+
+@views.post("/import/sample")
+def sample() -> Page:
+    return go_to("imports.result", job=start_job("load_sample", current_book().load_sample))
+
+
+@views.get("/import/result")
+def result() -> Page:
+    job = named_job("import_table", "load_sample")
+    return render("imports/result.html", job=job) if job else go_to("imports.start")
+
+
+@views.get(f"/export/<table>.{files.FORMAT}")
+def export(table: Any, format: str) -> Response:
+    return files.download(current_book().export(table), table, format)
+
+
+def _drafts() -> Drafts:
+    return current_app.extensions["drafts"]
+
+
+def _try_out(draft: Draft, options: dict[str, Any]) -> Page:
+    work = partial(current_book().import_table, draft.table, draft.uploads, dry_run=True, **options)
+    draft.job, draft.options = start_job("import_table", work), options
+    return go_to("imports.preview", draft=draft.id)
+
+
+def _options(draft: Draft) -> dict[str, Any]:
+    """What the form says. Only roles that the user has changed are passed on, since the castbook remembers those."""
+    options = {name: forms.text(name) for name in _TEXTS} | {name: name in request.form for name in _SWITCHES}
+    report = current_jobs().get(draft.job).answer
+    if report and request.form["job"] == draft.job and options["sheet"] == draft.options.get("sheet"):
+        options["columns"], options["units"] = dict(draft.options.get("columns", {})), {}
+        for place, column in enumerate(report.columns):
+            if (role := forms.text(f"role-{place}")) and role != column.role:
+                options["columns"][column.column] = role
+            if unit := forms.text(f"unit-{place}"):
+                options["units"][column.column] = unit
+    return {name: value for name, value in options.items() if value}

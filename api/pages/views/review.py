@@ -1,0 +1,74 @@
+"""The design review, which is the home page."""
+
+from functools import partial
+from typing import Any
+
+from flask import Blueprint, request
+from flask.typing import ResponseReturnValue as Page
+
+from api.context import current_book
+from api.operations import only_reads
+from api.pages import forms
+from api.pages.addresses import go_to, page
+from api.pages.forms import render
+from api.pages.waiting import ask, named_job, start_job
+from api.pages.wording import USUAL_MEASURES, editable, natural_order
+from cbr.question import physical
+
+views = Blueprint("review", __name__)
+
+
+@views.get("/")
+def design() -> Page:
+    book = current_book()
+    if book.is_empty():
+        return go_to("imports.start")
+    reading, part = named_job("read_model"), forms.text("part")
+    stored = book.part(part) if part else None
+    model = reading and reading.answer
+    if origin := stored or model:
+        features, measures = list(origin.features), physical(origin.measures)
+    else:
+        features, measures = forms.texts("f"), forms.as_measures(forms.pairs("m"))
+
+    known = ask(book.features, limit=24)
+    context = {"features": features, "measures": _with_blanks(measures, known.answer), "reading": reading}
+    if reading or not (stored or features or measures):
+        examples = book.parts(limit=5).parts
+        return render("review/design.html", **context, known=known, model=model, examples=examples)
+
+    question: dict[str, Any] = {"part": part} if stored else {"features": features, "measures": measures}
+    add, remove = forms.texts("add"), forms.texts("remove")
+    return render(
+        "review/design.html",
+        **context,
+        stored=stored,
+        asked={"part": [part]} if stored else _arguments(features, measures),
+        changed=page("review.design", **_arguments([f for f in features if f not in remove] + add, measures)),
+        similar=ask(book.similar, **question),
+        prediction=ask(book.predict, **question),
+        what_if=ask(book.what_if, **question, add=add, remove=remove),
+        price=ask(book.expected_price, **question, quantity=forms.number("quantity")),
+    )
+
+
+@views.post("/review/model")
+@only_reads
+def upload() -> Page:
+    """Read a CAD file into the form, where the designer can correct it before asking."""
+    file = request.files["file"]
+    options = {"unit": forms.text("unit"), "pull": forms.text("pull") or "+z", "density": forms.number("density")}
+    work = partial(current_book().read_model, file.read(), file.filename or "", **options)
+    return go_to("review.design", job=start_job("read_model", work))
+
+
+def _arguments(features: list[str], measures: dict[str, float]) -> dict[str, Any]:
+    """A design as it stands in an address."""
+    return {"f": features} | {f"m.{name}": [editable(value)] for name, value in measures.items()}
+
+
+def _with_blanks(measures: dict[str, float], known: Any) -> dict[str, float | None]:
+    """With empty fields for the measures that this castbook's parts are likeliest to have."""
+    names = list(physical(dict.fromkeys(known.measures))) if known else USUAL_MEASURES
+    offered = [name for name in USUAL_MEASURES if name in names] or names[:4]
+    return natural_order(dict.fromkeys(offered) | measures)
