@@ -7,10 +7,21 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from cli.design import design_options
-from cli.options import EXISTING_FILE, condition_option, json_option, open_book, output_option, pairs_option
-from cli.output import emit, note, print_table, save_table, say
+from cli.options import (
+    EXISTING_FILE,
+    NEW_FILE,
+    condition_option,
+    json_option,
+    open_book,
+    output_option,
+    pairs_option,
+    table_options,
+)
+from cli.output import emit, emit_table, new_file, note, print_frame, print_table, save_table, say
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from cbr.troubleshooting.answers import (
         AliasList,
         Case,
@@ -73,7 +84,7 @@ def _show_risk(risk: "Risk") -> None:
         counts = f"{scrap.scrapped:,} of {scrap.poured:,} poured"
         say(f"  scrap      {_percent(scrap.rate)} where it struck: {counts}, on {scrap.among} parts")
     for place, cure in enumerate(risk.cures):
-        say(f"  {'' if place else 'cures':<11}{cure.cure} ({_record(cure)})")
+        say(f"  {'' if place else 'cures':<11}{cure.cure} ({cure.record})")
 
 
 def _show_batch(batch: "PredictionBatch") -> None:
@@ -148,7 +159,7 @@ def show_postmortem(answer: "Postmortem", most: int = 5) -> None:
     if answer.failed:
         say("Failed on similar parts", bold=True)
         for cure in answer.failed:
-            say(f"  {cure.cure} ({_record(cure)}){_cited(cure.episodes)}")
+            say(f"  {cure.cure} ({cure.record}){_cited(cure.episodes)}")
     if answer.cases and not answer.cures:
         say(f"Cases{_cited(answer.cases)}")
     _show_notes(answer.notes)
@@ -156,7 +167,66 @@ def show_postmortem(answer: "Postmortem", most: int = 5) -> None:
 
 def _show_cure(cure: "Cure") -> None:
     warning = "; failed on similar parts" if cure.failed_on_similar else ""
-    say(f"  {cure.cure} ({_record(cure)}{warning}){_cited(cure.episodes)}")
+    say(f"  {cure.cure} ({cure.record}{warning}){_cited(cure.episodes)}")
+
+
+@click.command()
+@design_options
+@click.option("-n", "--risks", default=20, help="How many defects, likeliest first.")
+@table_options
+def fmea(design: dict[str, Any], risks: int, as_json: bool, output: Path | None) -> None:
+    """Export a design's risks as FMEA rows."""
+    book = open_book()
+    table = book.fmea(**design, risks=risks)
+    emit_table(table, as_json, output, lambda rows: print_frame(rows.drop(columns=["probability", "episodes"])))
+    _show_notes(table.attrs["notes"])
+    book.refit_apart()
+
+
+@click.command()
+@table_options
+def evaluate(as_json: bool, output: Path | None) -> None:
+    """Backtest predictions and cures on this shop's own history."""
+    emit_table(open_book().evaluate(), as_json, output, _show_evaluation)
+
+
+def _show_evaluation(table: "pd.DataFrame") -> None:
+    about, cures = table.attrs, table.attrs["cures"]
+    if about["skill"] is not None:
+        say(f"Skill {about['skill']:.2f} (0 is the base rate, 1 is perfect)\n", bold=True)
+        shares = table[["predicted", "observed", "precision", "recall"]].astype(float).map(_percent, na_action="ignore")
+        skill = table["skill"].astype(float).round(2) + 0.0
+        print_frame(table[["defect", "tested"]].assign(skill=skill, **shares, verdict=table["verdict"]))
+        say()
+        bands = [
+            (f"{b['low']:.0%} to {b['high']:.0%}", b["cases"], f"{b['predicted']:.1%}", f"{b['observed']:.1%}")
+            for b in about["calibration"]
+        ]
+        print_table(["risks of", "cases", "predicted", "came true"], bands)
+    if cures["asked"]:
+        say(
+            f"\nThe cure that was used is among the first three in {cures['first_three']:.0%} of {cures['asked']:,} "
+            f"episodes; it is among the defect's three commonest in {cures['commonest_three']:.0%}."
+        )
+    _show_notes(about["notes"])
+
+
+@click.command()
+@click.argument("kind", default="history", type=click.Choice(["history", "tree"]))
+@click.option("--least", default=3, help="Join a feature to a defect only if so many parts had both.")
+@click.option("--depth", type=int, help="How many levels of the tree.  [default: all, and the parts]")
+@click.option("--json", "as_json", is_flag=True, help="Give node-link JSON instead of GraphML.")
+@click.option("-o", "--output", type=NEW_FILE, help="Write a .graphml or .json file.")
+def graph(as_json: bool, output: Path | None, **options: Any) -> None:
+    """Export the graph of features, defects, causes and cures, or the cluster tree."""
+    as_json = as_json or (output is not None and output.suffix.lower() == ".json")
+    content = open_book().export_graph(format="json" if as_json else "graphml", **options)
+    if output is None:
+        click.echo(content)
+        return
+    with new_file(output) as stream:
+        stream.write(content)
+    note(f"Wrote {output}")
 
 
 @click.command()
@@ -217,11 +287,6 @@ def _percent(share: float) -> str:
     return "<1%" if 0 < share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
 
 
-def _record(cure: "Cure") -> str:
-    counts = {"worked": cure.worked, "failed": cure.failed, "unverified": cure.unverified}
-    return ", ".join(f"{outcome} {count:,}" for outcome, count in counts.items() if count)
-
-
 def _cited(cases: "Sequence[Case]") -> str:
     parts = list(dict.fromkeys(case.part or "handbook" for case in cases))
     return f": {', '.join(parts[:_CASES_SHOWN])}" if parts else ""
@@ -232,4 +297,4 @@ def _show_notes(notes: Sequence[str]) -> None:
         note(text)
 
 
-COMMANDS: list[click.Command] = [predict, what_if, postmortem, defects, alias, refit]
+COMMANDS: list[click.Command] = [predict, what_if, postmortem, fmea, evaluate, defects, alias, graph, refit]

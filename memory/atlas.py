@@ -30,9 +30,9 @@ _NAMES = {
     "E": """misrun; short pour = poured short; short shot; non fill; run out; bleeder; broken casting""",
     "F": """mismatch; mould shift; core shift = shifted core; distortion; warpage = warping; deformation;
         out of tolerance; wrong shrinkage allowance; excessive rapping; mould creep""",
-    "G": """inclusion; sand inclusion; slag inclusion; dross = dross inclusion; oxide inclusion; oxide film = oxide skin;
-        cold shot; hard spot; chill; inverse chill; lustrous carbon; graphite flotation; chunky graphite;
-        low nodularity = poor nodularity; segregation; coarse grain""",
+    "G": """inclusion; sand inclusion; slag inclusion; dross = dross inclusion; oxide inclusion; cold shot;
+        oxide film = oxide skin; hard spot; chill; inverse chill; lustrous carbon; graphite flotation;
+        chunky graphite; low nodularity = poor nodularity; segregation; coarse grain""",
 }
 
 

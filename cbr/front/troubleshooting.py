@@ -11,6 +11,8 @@ from cbr.troubleshooting.answers import (
     AliasList,
     DefectList,
     Fitted,
+    GraphFormat,
+    GraphKind,
     LabelledPrediction,
     Postmortem,
     Prediction,
@@ -25,10 +27,14 @@ from memory.store.episodes import has_episodes
 from memory.vocabulary import Kind
 
 if TYPE_CHECKING:
+    import networkx as nx
+    import pandas as pd
+
     from cbr.troubleshooting.keeper import Keeper
 
 RISKS_PER_BATCH = 200_000
 DEFECTS_AT_ONCE = 20
+MOST_MODES = 200
 
 
 class Troubleshooting(Front):
@@ -104,14 +110,64 @@ class Troubleshooting(Front):
         limits.check_whole("limit", limit, 1, limits.MATCHES)
         limits.check_count("conditions", conditions or {}, limits.MEASURES)
         run, design = check_conditions(conditions or {}), asked_design(self._store, features, measures, part)
-        history = self._keeper.history()
-        return postmortem(history, names, Asked.of(history, design), run, limit)
+        known = self._keeper.present()
+        return postmortem(known.history, known.habits, names, Asked.of(known.history, design), run, limit)
+
+    def fmea(
+        self,
+        features: Sequence[str] | None = None,
+        measures: Mapping[str, float] | None = None,
+        *,
+        part: str | None = None,
+        risks: int = 20,
+    ) -> "pd.DataFrame":
+        """A design's likeliest `risks` as FMEA rows: failure mode, cause, occurrence, recommended action, evidence."""
+        from cbr.troubleshooting.fmea import fmea_table
+
+        prediction = self.predict(
+            features, measures, part=part, limit=limits.check_whole("risks", risks, 1, MOST_MODES)
+        )
+        return fmea_table(prediction, lambda defect: self.postmortem(defect, features, measures, part=part))
+
+    def evaluate(self) -> "pd.DataFrame":
+        """Backtest predictions and cures on this history: by date if there are dates, never on a copy of a design.
+
+        Each defect has its `skill` over the base rate, calibration, precision, recall and a `verdict`. The figures
+        for all defects together, and for the `cures`, are in `attrs`.
+        """
+        from cbr.troubleshooting.evaluation import evaluate
+        from cbr.troubleshooting.history import TOPICS, History
+
+        return self._shelf.table("evaluation", TOPICS, None, lambda db: evaluate(History.read(db)))
+
+    def graph(self, kind: GraphKind = "history", *, least: int = 3, depth: int | None = None) -> "nx.DiGraph":
+        """The `history` as a graph of features, defects, causes and cures; or the cluster `tree`, down to `depth`.
+
+        A feature is joined to a defect if they went together more than by chance, on at least `least` parts.
+        """
+        from cbr.troubleshooting.graph import history_graph, tree_graph
+
+        limits.check_choice("kind", kind, get_args(GraphKind))
+        limits.check_whole("least", least, 1)
+        if kind == "tree":
+            root = self.tree()  # type: ignore[attr-defined]
+            return tree_graph(root, None if depth is None else limits.check_whole("depth", depth, 0))
+        return history_graph(self._keeper.snapshot().history, least)
+
+    def export_graph(
+        self, kind: GraphKind = "history", format: GraphFormat = "json", *, least: int = 3, depth: int | None = None
+    ) -> bytes:
+        """The graph of the `history` or of the cluster `tree`, as GraphML or as networkx's node-link JSON."""
+        from cbr.troubleshooting.graph import graph_bytes
+
+        limits.check_choice("format", format, get_args(GraphFormat))
+        return graph_bytes(self.graph(kind, least=least, depth=depth), format)
 
     def defects(self) -> DefectList:
         """The defects on record, commonest first, with their counts and their class in the International Atlas."""
         from cbr.troubleshooting.defects import list_defects
 
-        return list_defects(self._keeper.history())
+        return list_defects(self._keeper.present().history)
 
     def aliases(self) -> AliasList:
         """The spellings that are read as others. One that is read as itself is kept apart from its listed synonyms."""

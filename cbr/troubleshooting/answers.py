@@ -9,6 +9,8 @@ from memory.vocabulary import Kind
 if TYPE_CHECKING:
     import pandas as pd
 
+GraphKind = Literal["history", "tree"]
+GraphFormat = Literal["graphml", "json"]
 UnknownKind = Literal["feature", "measure", "defect", "condition"]
 
 
@@ -50,6 +52,12 @@ class Cure:
     unverified: int
     failed_on_similar: bool
     episodes: tuple[Case, ...]
+
+    @property
+    def record(self) -> str:
+        """The counts in words."""
+        counts = {"worked": self.worked, "failed": self.failed, "unverified": self.unverified}
+        return ", ".join(f"{outcome} {count:,}" for outcome, count in counts.items() if count)
 
 
 @dataclass(frozen=True)

@@ -90,8 +90,14 @@ class Cases:
         pieces = self._by_block(chosen & self.live)
         return tuple(index.mask(np.flatnonzero(piece)) for _, index, piece in pieces)
 
-    def nearest(self, query: Query, limit: int, among: Among | None = None) -> tuple[list[int], list[float]]:
+    def nearest(
+        self, query: Query, limit: int, among: Among | None = None, leave_out: Collection[int] = ()
+    ) -> tuple[list[int], list[float]]:
         """The most similar cases and their similarities: best first, ties by part id."""
+        if leave_out:
+            cases, similarities = self.nearest(query, limit + len(leave_out), among)
+            kept = [place for place, case in enumerate(cases) if case not in leave_out][:limit]
+            return [cases[place] for place in kept], [similarities[place] for place in kept]
         masks = among or self._all
         cases, similarities = self.blocks[0][1].search(query, limit, masks[0])
         if len(self.blocks) == 1:

@@ -10,11 +10,11 @@ from cbr.troubleshooting.log import NONE
 _BLOCKS = 40
 
 
-def timeline(history: History) -> NDArray[np.float64]:
-    """When each case of a snapshot was first cast. One without a date takes that of the nearest part ids that have."""
+def timeline(history: History) -> NDArray[np.int32]:
+    """When each case of a snapshot was first cast. One without a date takes that of the last part id that has one."""
     days = history.first_days
     dated = np.flatnonzero(days != NONE)
-    return np.interp(np.arange(len(days)), dated, days[dated]) if len(dated) else np.zeros(len(days))
+    return days[dated[np.maximum(dated.searchsorted(np.arange(len(days)), "right") - 1, 0)]] if len(dated) else days
 
 
 def kin(history: History, largest: float = 1.0) -> NDArray[np.int64]:

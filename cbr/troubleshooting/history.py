@@ -20,8 +20,10 @@ from memory.store.designs import read_designs
 from memory.store.episodes import read_episodes
 from memory.vocabulary import Vocabulary
 
+TOPICS = ("parts", "episodes", "aliases")
+"""The changes that a history follows."""
 Kept = TypeVar("Kept")
-_MOST_KEPT = 20_000
+_MOST_KEPT_BRIEFLY = 60
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +32,7 @@ class History:
     log: Log
     vocabulary: Vocabulary
     _kept: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
+    _lately: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def read(cls, db: Connection) -> "History":
@@ -57,12 +60,13 @@ class History:
         log = replace(self.log, live=self.log.live & episodes & np.r_[live, True][self.log.case])
         return History(replace(self.cases, live=live), log, self.vocabulary)
 
-    def keep(self, key: Hashable, make: Callable[[], Kept]) -> Kept:
-        """Work something out from this history once."""
-        if (kept := self._kept.get(key)) is None:
-            if len(self._kept) >= _MOST_KEPT:
-                self._kept.clear()
-            kept = self._kept[key] = make()
+    def keep(self, key: Hashable, make: Callable[[], Kept], *, briefly: bool = False) -> Kept:
+        """Work something out from this history once; or `briefly`, if callers can ask for any number of its kind."""
+        shelf = self._lately if briefly else self._kept
+        if (kept := shelf.get(key)) is None:
+            if briefly and len(shelf) >= _MOST_KEPT_BRIEFLY:
+                shelf.clear()
+            kept = shelf[key] = make()
         return kept
 
     @property
@@ -113,6 +117,12 @@ class History:
         days = np.full(len(self.cases.live), never := np.iinfo(np.int32).max, np.int32)
         np.minimum.at(days, self.log.case[rows], self.log.day[rows])
         return np.where(days == never, NONE, days)
+
+    def episodes_of(self, defects: Sequence[int]) -> NDArray[np.integer]:
+        """Newest first."""
+        if len(defects) == 1:
+            return self.troubles_by_defect.row(defects[0])
+        return self.troubles[np.isin(self.log.defect[self.troubles], defects)]
 
     def having(self, defect: int) -> Among:
         def mask() -> Among:

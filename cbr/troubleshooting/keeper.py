@@ -5,7 +5,8 @@ import time
 from contextlib import suppress
 from typing import NamedTuple
 
-from cbr.troubleshooting.history import History
+from cbr.troubleshooting.habits import Habits
+from cbr.troubleshooting.history import TOPICS, History
 from cbr.troubleshooting.risk.fit import fit_model
 from cbr.troubleshooting.risk.model import Assessor, RiskModel, alias_stamp
 from memory.errors import CastbookError
@@ -16,7 +17,6 @@ from memory.store.changes import changes_since
 from memory.store.database import Connection, Store, latest_change
 from memory.store.derived import derived_versions, load_derived
 
-TOPICS = ("parts", "episodes", "aliases")
 SNAPSHOT, MODEL = "history", "risk model"
 
 PAUSE = 3.0
@@ -27,28 +27,26 @@ _FEW_CASES, _SMALL_SHARE = 100, 0.25
 """A model that is behind by more than both no longer stands for the history, and is refitted before it answers."""
 
 
-class _Snapshot(NamedTuple):
+class Known(NamedTuple):
+    """The records at `version`. In a snapshot no part has been reread; the `habits` are always the snapshot's."""
+
     version: int
     history: History
-
-
-class _Present(NamedTuple):
-    version: int
-    history: History
-    parts_reread: int
+    habits: Habits
+    parts_reread: int = 0
 
 
 class Keeper:
     def __init__(self, store: Store, shelf: Shelf) -> None:
         self._store, self._shelf = store, shelf
-        self._snapshot: _Snapshot | None = None
-        self._present: _Present | None = None
+        self._snapshot: Known | None = None
+        self._present: Known | None = None
         self._model: tuple[int, RiskModel] | None = None
         self._assessor: Assessor | None = None
         self._reading, self._fitting, self._renewal = threading.Lock(), threading.Lock(), threading.Lock()
         self._last_fit_took = 0.0
 
-    def history(self) -> History:
+    def present(self) -> Known:
         """With every committed write."""
         present = self._present
         if not present or present.version != self._store.version(*TOPICS):
@@ -56,11 +54,11 @@ class Keeper:
                 present = self._present = self._catch_up()
             if present.parts_reread > _MANY_PARTS:
                 self._renew_soon()
-        return present.history
+        return present
 
     def assessor(self) -> Assessor:
         """The present history with the newest model."""
-        history, assessor = self.history(), self._assessor
+        history, assessor = self.present().history, self._assessor
         if not assessor or assessor.history is not history or assessor.behind:
             model = self._newest_model()
             if model and not (assessor and assessor.history is history and assessor.model is model):
@@ -78,7 +76,7 @@ class Keeper:
         present, assessor = self._present, self._assessor
         return bool((assessor and assessor.behind) or (present and present.parts_reread > _MANY_PARTS))
 
-    def snapshot(self) -> _Snapshot:
+    def snapshot(self) -> Known:
         """The present history in one piece, as fitting needs it."""
         with self._store.reading() as db:
             version, snapshot = latest_change(db, *TOPICS), self._snapshot
@@ -96,7 +94,7 @@ class Keeper:
                 with self._store.reading() as db:
                     read = _read(db, latest_change(db, *TOPICS))
                 self._adopt(read, save=True)
-            version, history = self.snapshot()
+            version, history, *_ = self.snapshot()
             model = None if afresh else self._newest_model()
             if not model or model.behind(history) or model.aliases != alias_stamp(history):
                 started = time.monotonic()
@@ -107,7 +105,7 @@ class Keeper:
             self._present = self._assessor = None
             return model
 
-    def _catch_up(self) -> _Present:
+    def _catch_up(self) -> Known:
         with self._store.reading() as db:
             version = latest_change(db, *TOPICS)
             if (present := self._present) and present.version == version:
@@ -116,22 +114,25 @@ class Keeper:
             if not snapshot or derived_versions(db).get(SNAPSHOT, 0) > snapshot.version:
                 snapshot = self._snapshot = self._stored(db) or snapshot
             if snapshot and snapshot.version == version:
-                return _Present(version, snapshot.history, 0)
+                return snapshot
             changed = changes_since(db, snapshot.version, *TOPICS) if snapshot and snapshot.version < version else None
             if snapshot and changed is not None and len(parts := set(changed)) <= _TOO_MANY_PARTS:
-                return _Present(version, snapshot.history.rereading(db, parts), len(parts))
+                return Known(version, snapshot.history.rereading(db, parts), snapshot.habits, len(parts))
             snapshot = _read(db, version)
         self._adopt(snapshot, save=True)
-        return _Present(version, snapshot.history, 0)
+        return snapshot
 
-    def _stored(self, db: Connection) -> _Snapshot | None:
-        stored = load_derived(db, SNAPSHOT)
-        return _Snapshot(stored.version, History.load(stored.bundle, read_vocabulary(db))) if stored else None
+    def _stored(self, db: Connection) -> Known | None:
+        if not (stored := load_derived(db, SNAPSHOT)):
+            return None
+        return Known(stored.version, History.load(stored.bundle, read_vocabulary(db)), Habits.load(stored.bundle))
 
-    def _adopt(self, snapshot: _Snapshot, *, save: bool) -> None:
+    def _adopt(self, snapshot: Known, *, save: bool) -> None:
         self._snapshot = snapshot
         if save:
-            self._shelf.offer(SNAPSHOT, snapshot.version, snapshot.history.bundle(), topics=TOPICS)
+            self._shelf.offer(
+                SNAPSHOT, snapshot.version, snapshot.history.bundle() | snapshot.habits.bundle(), topics=TOPICS
+            )
 
     def _newest_model(self) -> RiskModel | None:
         """Another process may have fitted it."""
@@ -155,9 +156,10 @@ class Keeper:
             timer.start()
 
 
-def _read(db: Connection, version: int) -> _Snapshot:
+def _read(db: Connection, version: int) -> Known:
     with stage("Reading the history"):
-        return _Snapshot(version, History.read(db))
+        history = History.read(db)
+        return Known(version, history, Habits.learn(history))
 
 
 def _may_answer(assessor: Assessor) -> bool:

@@ -81,6 +81,24 @@ def shop_cures(history: History) -> Ledger:
     return history.keep("cures", lambda: Ledger.of(history, history.troubles, "defect", "cure"))
 
 
+def defect_ledger(history: History, defects: Sequence[int], *columns: str) -> Ledger:
+    """Of the episodes of these defects."""
+    # Combinations of defects are without number, so only the latest are kept.
+    return history.keep(
+        (*sorted(defects), *columns),
+        lambda: Ledger.of(history, history.episodes_of(defects), *columns),
+        briefly=len(defects) > 1,
+    )
+
+
+def best(scores: NDArray, limit: int) -> list[int]:
+    """The places of the highest scores, ties by place."""
+    if len(scores) <= max(limit, 256):
+        return np.argsort(-scores, kind="stable")[:limit].tolist()
+    places = np.flatnonzero(scores >= np.partition(scores, -limit)[-limit])
+    return places[np.argsort(-scores[places], kind="stable")[:limit]].tolist()
+
+
 def assured_rate(worked: NDArray, failed: NDArray) -> NDArray[np.float64]:
     """A success rate that the counts vouch for: its posterior mean less one standard deviation.
 

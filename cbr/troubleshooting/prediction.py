@@ -43,10 +43,7 @@ class Estimate(NamedTuple):
 def estimate(assessor: Assessor, query: Query, leave_out: Sequence[int] = ()) -> Estimate:
     """The probabilities alone. The cases in `leave_out` neither vote nor witness."""
     history = assessor.history
-    cases, similarities = history.cases.nearest(query, VOTERS + len(leave_out))
-    if leave_out:
-        kept = [place for place, case in enumerate(cases) if case not in leave_out][:VOTERS]
-        cases, similarities = [cases[place] for place in kept], [similarities[place] for place in kept]
+    cases, similarities = history.cases.nearest(query, VOTERS, leave_out=leave_out)
     inputs = assessor.encode(query)
     risks = assessor.risks(inputs, votes(history, cases, similarities))
 

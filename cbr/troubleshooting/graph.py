@@ -1,0 +1,101 @@
+"""The history and the cluster tree as graphs, for networkx and for the tools that read GraphML or node-link JSON."""
+
+import io
+import json
+import re
+
+import networkx as nx
+import numpy as np
+from scipy.sparse import csr_array
+
+from cbr.retrieval.browse import Cluster
+from cbr.troubleshooting.answers import GraphFormat
+from cbr.troubleshooting.history import History
+from cbr.troubleshooting.ledger import Ledger
+from cbr.troubleshooting.log import NONE
+from memory.errors import LimitError
+
+MOST_ELEMENTS = 500_000
+"""Nodes and edges together: far more than any viewer lays out."""
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+def history_graph(history: History, least: int) -> nx.DiGraph:
+    """Feature → defect → cause → cure; defect → cure where no cause was noted.
+
+    A feature is joined to a defect if at least `least` parts had both, and that is more than their rates would bring.
+    """
+    graph, log = nx.DiGraph(), history.log
+
+    def node(kind: str, name: str | None, **facts: int) -> str:
+        label = _NOT_XML.sub(" ", name or "")
+        graph.add_node(f"{kind}: {label}", kind=kind, label=label, **facts)
+        return f"{kind}: {label}"
+
+    for defect in np.unique(log.defect[history.troubles]).tolist():
+        node("defect", history.defect_names[defect], parts=history.affected.item(defect))
+    uncaused = history.troubles[log.cause[history.troubles] == NONE]
+    for rows, source, target in [
+        (history.troubles, "defect", "cause"),
+        (history.troubles, "cause", "cure"),
+        (uncaused, "defect", "cure"),
+    ]:
+        ledger = Ledger.of(history, rows, source, target)
+        _check_size(graph, 2 * len(ledger.keys), "least")
+        for key, counts in zip(ledger.keys.tolist(), ledger.counts.T.tolist(), strict=True):
+            outcomes = dict(zip(("worked", "failed", "unverified"), counts, strict=True)) if target == "cure" else {}
+            ends = node(source, log.name(source, key >> 32)), node(target, log.name(target, key & 0xFFFFFFFF))
+            graph.add_edge(*ends, episodes=sum(counts), **outcomes)
+
+    designs = history.cases.blocks[0][0]
+    features = designs.feature_matrix()
+    had = csr_array(
+        (np.ones(len(history.had.items)), history.had.items, history.had.starts), (len(designs), len(history.affected))
+    )
+    both, having = (features.T @ had).tocoo(), np.bincount(designs.features)
+    lift = both.data * len(designs) / (having[both.row] * history.affected[both.col])
+    kept = (both.data >= least) & (lift > 1)
+    _check_size(graph, kept.sum(), "least")
+    for feature, defect, parts, times in zip(
+        *(c[kept].tolist() for c in (both.row, both.col, both.data, lift)), strict=True
+    ):
+        source = node("feature", designs.feature_names[feature], parts=having.item(feature))
+        graph.add_edge(source, node("defect", history.defect_names[defect]), parts=int(parts), lift=round(times, 3))
+    return graph
+
+
+def tree_graph(root: Cluster, depth: int | None) -> nx.DiGraph:
+    """Cluster → child, and → its nearest clusters. At the bottom of the tree, cluster → part."""
+    graph, level, reached = nx.DiGraph(), [root], 0
+    while level:
+        _check_size(graph, 2 * len(level), "depth")
+        for cluster in level:
+            facts = {"label": cluster.name, "radius": cluster.radius, "size": cluster.size}
+            graph.add_node(name := f"cluster: {cluster.id}", kind="cluster", centre="; ".join(cluster.centre), **facts)
+            if cluster.parent:
+                graph.add_edge(f"cluster: {cluster.parent.id}", name, kind="child")
+            for other, distance in cluster.neighbours:
+                graph.add_edge(name, f"cluster: {other.id}", kind="nearest", distance=distance)
+        if reached == depth:
+            break
+        leaves = [cluster for cluster in level if not cluster.children]
+        _check_size(graph, 2 * sum(leaf.size for leaf in leaves), "depth")
+        for leaf in leaves:
+            for part in leaf.parts:
+                graph.add_node(f"part: {part}", kind="part", label=part)
+                graph.add_edge(f"cluster: {leaf.id}", f"part: {part}", kind="member")
+        level, reached = [child for cluster in level for child in cluster.children], reached + 1
+    return graph
+
+
+def graph_bytes(graph: nx.DiGraph, format: GraphFormat) -> bytes:
+    if format == "json":
+        return json.dumps(nx.node_link_data(graph, edges="edges")).encode()
+    stream = io.BytesIO()
+    nx.write_graphml_xml(graph, stream)
+    return stream.getvalue()
+
+
+def _check_size(graph: nx.DiGraph, more: int, option: str) -> None:
+    if len(graph) + graph.number_of_edges() + more > MOST_ELEMENTS:
+        raise LimitError.at(option, f"the graph would have over {MOST_ELEMENTS:,} nodes and edges; narrow it")

@@ -1,0 +1,60 @@
+"""The episodes of a defect that are most like the casting in question, by its design and by the run's conditions."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cbr.troubleshooting.conditions import closeness
+from cbr.troubleshooting.history import History
+from memory.search.similarity import Query
+
+NEAREST = 100
+"""The parts with each defect whose similarity is measured. The rest count alike, and little."""
+_SHARPNESS = 5
+_BACKGROUND = 0.3
+"""What all of a defect's episodes weigh together, beside 1 for each of the most similar part's."""
+_SIMILAR = 0.8
+"""The share of the best similarity from which a precedent counts as a similar part."""
+
+
+class Near(NamedTuple):
+    """Episodes, most similar first. `background` is what any episode of the defect weighs besides."""
+
+    rows: NDArray[np.integer]
+    similarities: NDArray[np.float64]
+    weights: NDArray[np.float64]
+    similar: NDArray[np.bool_]
+    background: float
+
+
+def nearest_episodes(
+    history: History,
+    defects: Sequence[int],
+    query: Query,
+    conditions: Mapping[str, float | str] | None = None,
+    leave_out: Sequence[int] = (),
+) -> Near:
+    """Given both a design and conditions, each has half the say. The cases in `leave_out` are not used."""
+    every = np.concatenate([np.empty(0, np.int32), *map(history.troubles_by_defect.row, defects)])
+    rows, similarities = every[:0], np.empty(0)
+    described = bool(query.features or query.measures)
+    for defect in defects if described else ():
+        cases, found = history.cases.nearest(query, NEAREST, history.having(defect), leave_out)
+        episodes = history.troubles_by_case.take(np.array(cases, np.int64))
+        own = history.log.defect[episodes.items] == defect
+        rows = np.concatenate([rows, episodes.items[own]])
+        similarities = np.concatenate([similarities, np.array(found)[episodes.owners()[own]]])
+    precedent = similarities >= query.precedent
+    if conditions and len(rows):
+        similarities = (similarities + closeness(history, rows, conditions)) / 2
+    elif conditions:
+        rows, similarities = every, closeness(history, every, conditions)
+        precedent = np.full(len(rows), not described)
+    order = np.argsort(-similarities, kind="stable")
+    rows, similarities, best = rows[order], similarities[order], similarities.max(initial=0)
+    if not best:
+        return Near(rows[:0], similarities[:0], similarities[:0], precedent[:0], 1.0)
+    similar = precedent[order] & (similarities >= _SIMILAR * best)
+    return Near(rows, similarities, (similarities / best) ** _SHARPNESS, similar, _BACKGROUND / len(every))
