@@ -161,6 +161,14 @@ def test_neighbours_on_the_map_are_neighbours_in_space():
     assert som.train_map(Space(points), 36, np.random.default_rng(0)).topographic_error(points) < 0.1
 
 
+@given(seeds, st.integers(1, 200), st.integers(1, 30), st.sampled_from([0.01, 0.3, 3]))
+def test_a_populations_errors_agree_with_judging_each_individual(seed, count, k, scatter):
+    space, rng = Space(cloud(count, seed=seed)), np.random.default_rng(seed)
+    individuals = rng.normal(size=(k, 3)) + rng.normal(0, scatter, (5, k, 3))
+    expected = [squared_errors(space, cdist(space.points, centres).argmin(axis=1)).sum() for centres in individuals]
+    assert population.errors(space, individuals) == pytest.approx(expected, abs=1e-9)
+
+
 @pytest.mark.parametrize("name", ["pso", "ga", "de"])
 def test_a_population_improves_on_its_start_and_kmeans_on_that(name):
     space = Space(cloud(400))
