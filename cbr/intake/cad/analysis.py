@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from cbr.intake.cad.box import own_axes
-from cbr.intake.cad.features import casting_features, shape_features
+from cbr.intake.cad.castability import casting_features
+from cbr.intake.cad.features import shape_features
 from cbr.intake.cad.graph import FaceGraph
 from cbr.intake.cad.sections import measure_sections
 from cbr.intake.cad.solid import Solid

@@ -3,7 +3,7 @@
 import numpy as np
 
 from cbr.intake.cad.boxtree import Floats
-from cbr.intake.cad.graph import FaceGraph
+from cbr.intake.cad.graph import FaceGraph, Faces
 from cbr.intake.cad.rings import RAYS, Ring, rings, surround, walls_along
 from cbr.intake.cad.surface import dot, fan, sine, square_to, unit
 
@@ -11,36 +11,35 @@ SLENDER = 3.0
 """A rib is at least this many times as long as it is thick; a boss is less."""
 
 
-def boss_faces(graph: FaceGraph, basin: np.ndarray, axes: Floats) -> np.ndarray:
-    """The walls in `basin` that close round a stout column of metal, whether or not it is bored."""
-    found = graph.mask([])
+def column_faces(graph: FaceGraph, basin: Faces, axes: Floats) -> tuple[Faces, Faces]:
+    """The walls in `basin` that close round a stout column, whether or not it is bored.
+
+    First those of bosses, then those of a body nearly as large as the part, which is no boss on its own flange.
+    """
+    bosses, bodies = graph.mask([]), graph.mask([])
     samples = graph.samples(basin & ~graph.fillets & ~graph.hollow)
     for axis in axes:
         walls = walls_along(samples, axis)
-        if len(walls) == len(samples):
-            continue  # there is nothing for a boss to stand on
-        for ring in rings(graph, basin, axis, walls.few(24 + 2 * basin.sum()), -1):
-            faces = ring.hits.faces[ring.walls]
-            if not found[faces].all():
-                found[_boss_walls(graph, ring)] = True
-    return found
+        if len(walls) < len(samples) and surround(walls.normals, axis):
+            for ring in rings(graph, basin, axis, walls.few(24 + 2 * basin.sum()), -1):
+                if not (bosses | bodies)[ring.hits.faces[ring.walls]].all() and (rays := _column(graph, ring)).any():
+                    large = 2 * ring.hits.distances[rays].max() > 0.7 * graph.surface.size
+                    (bodies if large else bosses)[ring.hits.faces[rays]] = True
+    return bosses, bodies
 
 
-def _boss_walls(graph: FaceGraph, ring: Ring) -> np.ndarray:
-    faces, reach = ring.hits.faces, ring.hits.distances
-    # A body as large as the part is no boss on its flange.
-    if reach[0] > 0.35 * graph.surface.size or not surround(ring.hits.normals[ring.walls], ring.axis):
-        return faces[:0]
+def _column(graph: FaceGraph, ring: Ring) -> np.ndarray:
+    """The rays of `ring` that end on a column's wall."""
+    reach = ring.hits.distances
     # A round boss is known by its own wall, even where ribs or a side wall join it.
-    arc = ring.walls & ~graph.planar[faces] & (np.abs(reach - reach[0]) < 0.15 * reach[0])
+    arc = ring.walls & ~graph.planar[ring.hits.faces] & (np.abs(reach - reach[0]) < 0.15 * reach[0])
     if arc.mean() > 0.6:
-        return faces[arc]
+        return arc
     chords = reach[: RAYS // 2] + reach[RAYS // 2 :]
-    stout = ring.cover == 1 and chords.max() < min(SLENDER * chords.min(), 0.7 * graph.surface.size)
-    return faces if stout else faces[:0]
+    return ring.walls & (ring.cover == 1 and chords.max() < SLENDER * chords.min())
 
 
-def rib_faces(graph: FaceGraph, rooted: np.ndarray) -> np.ndarray:
+def rib_faces(graph: FaceGraph, rooted: Faces) -> Faces:
     """The flanks of ribs among the `rooted` faces: thin walls with a base on both sides and a free top."""
     surface = graph.surface
     samples = graph.samples(rooted & ~graph.rounds & ~graph.fillets)
@@ -69,7 +68,7 @@ def rib_faces(graph: FaceGraph, rooted: np.ndarray) -> np.ndarray:
     return np.bincount(samples.faces[stands.any(axis=1)], minlength=graph.count + 1) > 0.5 * np.maximum(tried, 1)
 
 
-def with_tops(graph: FaceGraph, flanks: np.ndarray) -> np.ndarray:
+def with_tops(graph: FaceGraph, flanks: Faces) -> Faces:
     """`flanks`, with the tops and ends that lie over a ridge from them."""
     beyond = [link.face for face in np.flatnonzero(flanks) for link in graph.links[face] if link.angle > 0]
     return flanks | graph.mask(beyond)

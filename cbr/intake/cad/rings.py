@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cbr.intake.cad.boxtree import Floats
-from cbr.intake.cad.graph import FaceGraph
+from cbr.intake.cad.graph import FaceGraph, Faces
 from cbr.intake.cad.surface import Hits, Samples, dot, fan, sine, square_to, unit
 
 RAYS = 24
@@ -37,12 +37,10 @@ class Ring:
         return self.centre + self.directions[self.walls] * self.hits.distances[self.walls, None]
 
 
-def likely_axes(graph: FaceGraph, faces: np.ndarray) -> Floats:
+def likely_axes(graph: FaceGraph, faces: Faces) -> Floats:
     """The directions along which these faces may have been drawn: their floors' normals and what their walls share."""
-    flats = np.flatnonzero(faces & graph.planar)
-    candidates = list(graph.normals[flats[np.argsort(-graph.areas[flats])[:8]]])
-    curved = np.flatnonzero(faces & ~graph.planar)
-    for some in (faces & ~graph.rounds, *(graph.mask([f]) for f in curved[np.argsort(-graph.areas[curved])[:4]])):
+    candidates = list(graph.normals[graph.largest(faces & graph.planar, 8)])
+    for some in (faces & ~graph.rounds, *(graph.mask([face]) for face in graph.largest(faces & ~graph.planar, 4))):
         samples = graph.samples(some)
         if len(samples) > 2:
             # Drafted walls all lean alike, so their normals vary least along the axis.
@@ -56,7 +54,7 @@ def likely_axes(graph: FaceGraph, faces: np.ndarray) -> Floats:
     return np.array(axes)
 
 
-def rings(graph: FaceGraph, faces: np.ndarray, axis: Floats, starts: Samples, side: int) -> Iterator[Ring]:
+def rings(graph: FaceGraph, faces: Faces, axis: Floats, starts: Samples, side: int) -> Iterator[Ring]:
     """Probe from half way across the air (`side` 1) or the metal (-1) before each of `starts`, seeing only `faces`."""
     ways = side * unit(starts.normals - np.outer(starts.normals @ axis, axis))
     across = graph.surface.cast(starts.points, ways, faces)
@@ -80,15 +78,3 @@ def surround(normals: Floats, axis: Floats) -> bool:
     first = square_to(axis)
     angles = np.sort(np.arctan2(normals @ np.cross(axis, first), normals @ first))
     return len(angles) > 2 and bool(np.diff(angles, append=angles[0] + 2 * np.pi).max() < np.radians(173))
-
-
-def fit_circle(points: Floats, axis: Floats, tolerance: float) -> tuple[Floats, float] | None:
-    """The centre and radius of the circle on which `points` lie, seen along `axis`, if they do."""
-    if len(points) < 5:
-        return None
-    plane, middle = np.array([square_to(axis), np.cross(axis, square_to(axis))]), points.mean(axis=0)
-    flat = (points - middle) @ plane.T
-    centre = np.linalg.lstsq(np.column_stack([2 * flat, np.ones(len(flat))]), dot(flat, flat))[0][:2]
-    radii = np.linalg.norm(flat - centre, axis=1)
-    radius = float(radii.mean())
-    return (middle + centre @ plane, radius) if np.ptp(radii) < 0.02 * radius + min(tolerance, 0.03 * radius) else None

@@ -10,7 +10,9 @@ from cbr.intake.cad.surface import Surface, dot, sine, spread
 
 LEAST_SHARE = 0.002
 """The share of all wall that must be as thin as the least wall, so that lettering or a sliver does not set it."""
-JUNCTION_RATIO = 2.0
+SLACK = 1.02
+"""A thickness must pass a threshold by this factor, so that a round figure does not flicker with the facets."""
+JUNCTION_RATIO = 2 * SLACK
 
 
 @dataclass(frozen=True)
