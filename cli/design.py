@@ -33,17 +33,16 @@ def design_options(command: Callable[..., None]) -> Command:
     def with_design(
         features: tuple[str, ...], measures: dict[str, float], part: str | None, cad: Path | None, **rest: Any
     ) -> None:
-        reading = take_reading(rest)
+        design, reading = {"features": list(features), "measures": measures}, take_reading(rest)
         if cad:
             from cbr import read_cad
-            from cbr.question import check_measures
 
             model = read_cad(cad, **reading)
             note(f"{cad.name}: {'; '.join(model.features) or 'measures only'}")
-            features, measures = (*model.features, *features), model.measures | check_measures(measures)
+            design = model.design(features, measures)
         elif reading:
             raise click.UsageError(f"--{next(iter(reading))} says how to read a model, so it needs --cad")
-        command(design={"features": list(features), "measures": measures, "part": part}, **rest)
+        command(design=design | {"part": part}, **rest)
 
     return together(
         feature_option,

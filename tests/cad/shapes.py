@@ -1,6 +1,6 @@
 """A small solid for each feature, and for each thing that might be mistaken for one. All take a draft in degrees."""
 
-from tests.cad.solids import block, chamfered, cut, housing, join, prism, rod
+from tests.cad.solids import bend, block, chamfered, cut, housing, join, prism, rod
 
 DOWN = (0, 0, -1)
 TOP_POCKET = {"pocket", "top face pocket"}
@@ -24,6 +24,43 @@ def milled(length, width, depth, draft, x=0, y=0):
 
 def drilled(diameter, depth, draft, x=0, y=0):
     return rod(diameter, depth + 1, (x, y, 41), draft, DOWN)
+
+
+def wheel(draft):
+    """A rim and a bored hub on a web, with lightening holes."""
+    disc = cut(rod(200, 40, draft=draft), rod(170, 16, (0, 0, 41), draft, DOWN), rod(170, 16, (0, 0, -1), draft))
+    disc = join(disc, rod(60, 25, (0, 0, 25), draft), rod(60, 25, (0, 0, 15), draft, DOWN))
+    holes = [rod(24, 30, (x, y, 35), draft, DOWN) for x, y in [(57, 0), (-57, 0), (0, 57), (0, -57)]]
+    return cut(disc, rod(30, 70, (0, 0, 55), draft, DOWN), *holes)
+
+
+def bracket(draft):
+    """An angle with a gusset, and a bolt hole in its foot."""
+    angle = join(block(100, 80, 12, (1, 0, 0), draft), block(14, 70, 70, (-37, 0, 12), draft))
+    gusset = prism([(-34, 10), (25, 10), (-34, 70)], (0, 4, 0), 8, 0, (0, -1, 0))
+    return cut(join(angle, gusset), rod(12, 20, (20, 22, 15), draft, DOWN))
+
+
+def lever(draft):
+    """Two bored eyes on a flat arm."""
+    arm = join(block(140, 20, 12, (0, 0, 9), draft), rod(50, 30, (-70, 0, 0), draft), rod(36, 30, (70, 0, 0), draft))
+    return cut(arm, drilled(24, 45, draft, x=-70), drilled(16, 45, draft, x=70))
+
+
+def elbow(_):
+    """A bent pipe with a flange at each end."""
+    pipe = join(bend(60, 90), rod(110, 14, (0, 0, 90), way=(-1, 0, 0)), rod(110, 14, (90, 0, 0), way=DOWN))
+    return cut(pipe, bend(44, 90), rod(44, 20, (0, 0, 90), way=(-1, 0, 0)), rod(44, 20, (90, 0, 0), way=DOWN))
+
+
+def pipe_tee(_):
+    tee = join(rod(60, 160, (-80, 0, 0), way=(1, 0, 0)), rod(44, 70))
+    return cut(tee, rod(44, 170, (-85, 0, 0), way=(1, 0, 0)), rod(28, 80))
+
+
+def spool(draft):
+    """A straight pipe with a flange at each end."""
+    return cut(join(rod(110, 14), rod(60, 140), rod(110, 14, (0, 0, 126))), rod(40, 150, (0, 0, -5), draft))
 
 
 TRIANGLE = [(-30, -20), (30, -20), (10, 25)]
@@ -60,7 +97,10 @@ SHAPES = {
     "round boss": (lambda d: plate(d, rod(30, 20, (0, 0, 10), d)), {"boss"}),
     "square boss": (lambda d: plate(d, block(30, 24, 20, (0, 0, 10), d)), {"boss"}),
     "bored boss": (lambda d: cut(plate(d, rod(36, 30, (0, 0, 10), d)), drilled(16, 45, d)), {"boss", "through hole"}),
-    "three bosses": (lambda d: plate(d, *(rod(24, 20, (x, y, 10), d) for x, y in [(-16, -9), (16, -9), (0, 19)])), {"boss"}),
+    "three bosses": (
+        lambda d: plate(d, *(rod(24, 20, (x, y, 10), d) for x, y in [(-16, -9), (16, -9), (0, 19)])),
+        {"boss"},
+    ),
     "rib": (lambda d: plate(d, block(80, 8, 20, (0, 0, 10), d)), {"rib"}),
     "fins": (lambda d: plate(d, *(block(90, 7, 20, (0, y, 10), d) for y in (-18, 0, 18))), {"rib"}),
     "crossed ribs": (lambda d: plate(d, block(90, 8, 20, (0, 0, 10), d), block(8, 70, 20, (0, 0, 10), d)), {"rib"}),
@@ -78,4 +118,13 @@ SHAPES = {
         {"blind hole", "chamfer"},
     ),
     "housing": (housing, {*TOP_POCKET, "through hole", "window", "boss", "rib", "step"}),
+    "wheel": (wheel, {*TOP_POCKET, "bottom face pocket", "boss", "through hole"}),
+    "bracket": (bracket, {"rib", "step", "through hole"}),
+    "lever": (lever, {"boss", "through hole"}),
+    "elbow": (elbow, {"through hole"}),
+    "pipe tee": (pipe_tee, {"boss", "through hole"}),
+    "spool": (spool, {"through hole"}),
+    "tube": (lambda d: cut(rod(60, 40, draft=d), drilled(40, 45, d)), {"through hole"}),
+    "closed cavity": (lambda d: body(d, block(60, 40, 20, (0, 0, 10), d)), {"cavity"}),
+    "lettering": (lambda d: join(body(d, sunk(ELL, 0.8, d)), block(12, 2, 0.8, (0, 38, 40), d)), set()),
 }

@@ -5,12 +5,17 @@ import math
 import numpy as np
 from OCP.BRepAdaptor import BRepAdaptor_Curve
 from OCP.BRepAlgoAPI import BRepAlgoAPI_Cut, BRepAlgoAPI_Fuse
-from OCP.BRepBuilderAPI import BRepBuilderAPI_MakeFace, BRepBuilderAPI_MakePolygon, BRepBuilderAPI_Sewing
-from OCP.BRepBuilderAPI import BRepBuilderAPI_Transform
+from OCP.BRepBuilderAPI import (
+    BRepBuilderAPI_MakeFace,
+    BRepBuilderAPI_MakePolygon,
+    BRepBuilderAPI_NurbsConvert,
+    BRepBuilderAPI_Sewing,
+    BRepBuilderAPI_Transform,
+)
 from OCP.BRepCheck import BRepCheck_Analyzer
 from OCP.BRepFilletAPI import BRepFilletAPI_MakeChamfer, BRepFilletAPI_MakeFillet
 from OCP.BRepMesh import BRepMesh_IncrementalMesh
-from OCP.BRepPrimAPI import BRepPrimAPI_MakeCone, BRepPrimAPI_MakeCylinder
+from OCP.BRepPrimAPI import BRepPrimAPI_MakeCone, BRepPrimAPI_MakeCylinder, BRepPrimAPI_MakeTorus
 from OCP.gp import gp_Ax1, gp_Ax2, gp_Dir, gp_Pnt, gp_Trsf, gp_Vec
 from OCP.Interface import Interface_Static
 from OCP.Message import Message, Message_Gravity
@@ -23,7 +28,14 @@ from OCP.TopExp import TopExp_Explorer
 from OCP.TopoDS import TopoDS
 
 UP = (0, 0, 1)
-SIDES = {"top": UP, "bottom": (0, 0, -1), "front": (0, -1, 0), "back": (0, 1, 0), "left": (-1, 0, 0), "right": (1, 0, 0)}
+SIDES = {
+    "top": UP,
+    "bottom": (0, 0, -1),
+    "front": (0, -1, 0),
+    "back": (0, 1, 0),
+    "left": (-1, 0, 0),
+    "right": (1, 0, 0),
+}
 PAPER = {
     1: ["top", "front", "left"],
     2: ["top", "front", "left", "back", "right"],
@@ -70,6 +82,18 @@ def rod(diameter, height, base=(0, 0, 0), draft=0, way=UP):
     if not draft:
         return BRepPrimAPI_MakeCylinder(place, radius, height).Shape()
     return BRepPrimAPI_MakeCone(place, radius, max(radius - height * math.tan(math.radians(draft)), 0), height).Shape()
+
+
+def bend(diameter, radius):
+    """A quarter turn of round bar about the y axis, from +z to +x."""
+    return BRepPrimAPI_MakeTorus(
+        gp_Ax2(gp_Pnt(), gp_Dir(0, 1, 0), gp_Dir(*UP)), radius, diameter / 2, math.pi / 2
+    ).Shape()
+
+
+def as_splines(shape):
+    """As systems that know no planes and cylinders export it."""
+    return BRepBuilderAPI_NurbsConvert(shape, True).Shape()
 
 
 def cut(body, *tools):

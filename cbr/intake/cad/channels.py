@@ -29,7 +29,10 @@ def name_channel(graph: FaceGraph, faces: Faces, axes: Floats, ribs: Faces, shaf
             return None  # a hole or pocket, laid open here by another cut
         # A keyway looks across its bore, but a V that sees only walls is the corner of some larger opening.
         room = 3 * across.distances[facing].max() if squareness == PARALLEL else np.inf
-        if ((graph.surface.cast(middles[:, None], _exits(graph, samples, way)).distances >= room).mean(0) >= 0.5).all():
+        if not len(exits := _exits(graph, samples, way)):
+            continue
+        clear = graph.surface.cast(middles[:, None], exits).distances >= room
+        if (clear.mean(axis=0) >= 0.5).all():
             return "slot"
         if along is not None and graph.surface.cast(middles[:, None], np.array([along, -along])).met.mean() < 0.25:
             return "window"
@@ -67,4 +70,6 @@ def _exits(graph: FaceGraph, samples: Samples, way: Floats) -> Floats:
     if len(floors):
         return graph.normals[floors[graph.areas[floors] > 0.2 * graph.areas[floors].max()]]
     mean = samples.areas @ samples.normals
-    return unit(mean - way * (mean @ way))[None]
+    mean -= way * (mean @ way)
+    # Two flanges face each other and nothing else, so they have no exit of their own.
+    return unit(mean)[None] if np.linalg.norm(mean) > 0.02 * samples.areas.sum() else np.empty((0, 3))

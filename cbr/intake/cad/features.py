@@ -10,7 +10,7 @@ import numpy as np
 from cbr.intake.cad.boxtree import Floats
 from cbr.intake.cad.channels import is_step, name_channel
 from cbr.intake.cad.graph import FaceGraph
-from cbr.intake.cad.protrusions import column_faces, rib_faces, with_tops
+from cbr.intake.cad.protrusions import find_columns, rib_faces
 from cbr.intake.cad.rings import likely_axes
 from cbr.intake.cad.shafts import find_shaft, is_ring_groove, name_shaft
 
@@ -27,21 +27,25 @@ def shape_features(graph: FaceGraph, top: Floats, front: Floats) -> set[str]:
                 shafts.append(replace(shaft, is_groove=True))
             continue
         if basin.sum() > 1:
-            small, large = column_faces(graph, basin, axes)
-            bosses |= small
-            rooted |= basin & ~small & ~large
-            faces &= ~small & ~graph.blends_on(small)
+            columns = find_columns(graph, basin, axes)
+            bosses |= columns.bosses
+            rooted |= basin & ~np.any(columns, axis=0)
+            faces &= ~(columns.bosses | columns.waists | graph.blends_on(columns.bosses | columns.waists))
         if shaft := find_shaft(graph, faces, axes):
             shafts.append(shaft)
         else:
             open_basins.append((faces, axes))
 
+    footings = graph.beside(bosses, ridge=False)
     for shaft in shafts:
-        found.add(name := name_shaft(graph, shaft, shafts))
+        found.add(name := name_shaft(graph, shaft, shafts, footings))
         if name == "pocket":
             found.add(f"{_side(shaft.mouths[0], top, front)} face pocket")
+            rooted &= ~(
+                shaft.faces & (graph.facing @ shaft.mouths[0] > 0.9)
+            )  # a floor is no rib, however it is pierced
     ribs = rib_faces(graph, rooted)
-    standing = with_tops(graph, bosses | ribs)
+    standing = bosses | ribs | graph.beside(bosses | ribs, ridge=True)
     for faces, axes in open_basins:
         channel = name_channel(graph, faces, axes, ribs, shafts)
         found.add(channel or ("step" if is_step(graph, faces & ~standing) else None))

@@ -43,7 +43,7 @@ class Blend(NamedTuple):
 class FaceGraph:
     """The faces of a solid, with patches of one surface joined, since each CAD system splits them in its own way.
 
-    `rounds` blend ridges and `fillets` blend valleys.
+    `facing` is each face's mean normal, which is nought for a tube. `rounds` blend ridges and `fillets` valleys.
     """
 
     def __init__(self, solid: Solid, edges: list[Edge]) -> None:
@@ -55,9 +55,10 @@ class FaceGraph:
         joined = (edge._replace(faces=tuple(whole[list(edge.faces)].tolist())) for edge in edges)
         self.edges = [edge for edge in joined if edge.faces[0] != edge.faces[1]]
         self.areas = self.total(surface.faces, surface.areas)
-        facing = self._total_vectors(surface.faces, surface.normals * surface.areas[:, None])
-        self.normals = unit(facing)
-        self.planar = np.linalg.norm(facing, axis=1) > 0.9995 * self.areas
+        shares = surface.areas / self.areas[surface.faces]
+        self.facing = self._total_vectors(surface.faces, surface.normals * shares[:, None])
+        self.normals = unit(self.facing)
+        self.planar = np.linalg.norm(self.facing, axis=1) > 0.9995
         rounds, fillets = self._find_blends(flat), self._find_blends(-flat)
         self.blends = fillets | rounds
         self.rounds, self.fillets = self.mask(rounds), self.mask(fillets.keys() - rounds.keys())
@@ -78,6 +79,15 @@ class FaceGraph:
     def largest(self, faces: Faces, most: int) -> Ints:
         numbers = np.flatnonzero(faces)
         return numbers[np.argsort(-self.areas[numbers], kind="stable")[:most]]
+
+    def is_whole_body(self, radius: float) -> bool:
+        """Whether something this wide is the part itself, as a pot or a wheel is, rather than a detail of it."""
+        return 2 * radius > 0.75 * self.surface.size
+
+    def beside(self, faces: Faces, *, ridge: bool) -> Faces:
+        """The faces that lie over a ridge from `faces`, or else across a valley."""
+        links = (link for face in np.flatnonzero(faces) for link in self.links[face])
+        return self.mask(link.face for link in links if (link.angle > 0) == ridge)
 
     def blends_on(self, faces: Faces) -> Faces:
         return self.mask(face for face, blend in self.blends.items() if faces[list(blend.sides)].any())

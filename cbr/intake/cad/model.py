@@ -3,14 +3,16 @@
 import math
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePath
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from cbr.intake.cad.workers import WORKERS
+from cbr.units import in_standard_units
 from memory import limits
 from memory.errors import InputError, LimitError
+from memory.records import check_features, check_measures
 
 Unit = Literal["mm", "cm", "m", "in"]
 Direction = str | Sequence[float]
@@ -32,6 +34,13 @@ class CadModel:
     format: Literal["step", "stl"]
     features: tuple[str, ...]
     measures: dict[str, float]
+
+    def design(self, features: Sequence[str] = (), measures: Mapping[str, float] | None = None) -> dict[str, Any]:
+        """The keywords of a question about this model. `features` add to its own, and `measures` override them."""
+        return {
+            "features": [*self.features, *check_features(features)],
+            "measures": self.measures | in_standard_units(check_measures(measures)),
+        }
 
 
 @dataclass(frozen=True)
@@ -121,7 +130,7 @@ def _format(name: PurePath, setup: Setup) -> Literal["step", "stl"]:
     if (format := FORMATS.get(name.suffix.lower())) is None:
         raise InputError("is not a STEP (.step, .stp) or STL (.stl) file; export it as STEP")
     if format == "stl" and not setup.unit:
-        problem = "is an STL file, which does not state its unit: give the unit as mm, cm, m or in"
+        problem = "is an STL file, which does not state its unit: give `unit` as mm, cm, m or in"
         raise InputError(problem, {"unit": ["is needed for STL"]})
     return "stl" if format == "stl" else "step"
 

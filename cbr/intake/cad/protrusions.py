@@ -1,5 +1,7 @@
 """What stands on a face: bosses and ribs."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from cbr.intake.cad.boxtree import Floats
@@ -11,21 +13,31 @@ SLENDER = 3.0
 """A rib is at least this many times as long as it is thick; a boss is less."""
 
 
-def column_faces(graph: FaceGraph, basin: Faces, axes: Floats) -> tuple[Faces, Faces]:
-    """The walls in `basin` that close round a stout column, whether or not it is bored.
+class Columns(NamedTuple):
+    """The walls of bosses, of bodies that stand on their own flange, and of waists between two flanges."""
 
-    First those of bosses, then those of a body nearly as large as the part, which is no boss on its own flange.
-    """
-    bosses, bodies = graph.mask([]), graph.mask([])
+    bosses: Faces
+    bodies: Faces
+    waists: Faces
+
+
+def find_columns(graph: FaceGraph, basin: Faces, axes: Floats) -> Columns:
+    """The walls in `basin` that close round a stout column, whether or not it is bored."""
+    bosses, bodies, waists = found = Columns(graph.mask([]), graph.mask([]), graph.mask([]))
     samples = graph.samples(basin & ~graph.fillets & ~graph.hollow)
     for axis in axes:
         walls = walls_along(samples, axis)
         if len(walls) < len(samples) and surround(walls.normals, axis):
             for ring in rings(graph, basin, axis, walls.few(24 + 2 * basin.sum()), -1):
-                if not (bosses | bodies)[ring.hits.faces[ring.walls]].all() and (rays := _column(graph, ring)).any():
-                    large = 2 * ring.hits.distances[rays].max() > 0.7 * graph.surface.size
-                    (bodies if large else bosses)[ring.hits.faces[rays]] = True
-    return bosses, bodies
+                if (
+                    not (bosses | bodies | waists)[ring.hits.faces[ring.walls]].all()
+                    and (rays := _column(graph, ring)).any()
+                ):
+                    column = graph.mask(ring.hits.faces[rays])
+                    topped = (graph.beside(column, ridge=True) & ~column).any()
+                    large = graph.is_whole_body(ring.hits.distances[rays].max())
+                    (waists if not topped else bodies if large else bosses)[column] = True
+    return found
 
 
 def _column(graph: FaceGraph, ring: Ring) -> np.ndarray:
@@ -66,9 +78,3 @@ def rib_faces(graph: FaceGraph, rooted: Faces) -> Faces:
         free = np.roll(air.distances, 6, axis=1) > top + thickness / 2
         stands &= based & free & (air.distances + top >= 0.75 * thickness)
     return np.bincount(samples.faces[stands.any(axis=1)], minlength=graph.count + 1) > 0.5 * np.maximum(tried, 1)
-
-
-def with_tops(graph: FaceGraph, flanks: Faces) -> Faces:
-    """`flanks`, with the tops and ends that lie over a ridge from them."""
-    beyond = [link.face for face in np.flatnonzero(flanks) for link in graph.links[face] if link.angle > 0]
-    return flanks | graph.mask(beyond)

@@ -29,10 +29,12 @@ def find_shaft(graph: FaceGraph, faces: Faces, axes: Floats) -> Shaft | None:
     if not found:
         return None
     ring = max(found, key=lambda ring: ring.cover - ring.lean)
-    least = 0.002 * samples.areas.sum()
-    mouths = tuple(way for way in (ring.axis, -ring.axis) if samples.areas[samples.normals @ way < -0.45].sum() < least)
+    ends = [(way, faces & (graph.facing @ way < -0.4)) for way in (ring.axis, -ring.axis)]
+    mouths = tuple(way for way, floor in ends if graph.areas[floor].sum() < 0.002 * samples.areas.sum())
     flat_sided = graph.planar[walls_along(samples, ring.axis).faces].any()
     centre, radius = (ring.centre, None) if flat_sided else _fit_circle(ring, graph.surface.tolerance)
+    if not flat_sided and not radius and len(mouths) == 2:
+        radius = _bent_radius(graph, faces, ring)
     # Breached by another cut, a shaft is still one; a dovetail slot, which is open along its length, is not.
     breached = ring.cover < (0.6 if radius or len(mouths) < 2 else 0.85)
     if breached and not graph.surface.cast(ring.centre, ring.directions).met.all():
@@ -40,8 +42,8 @@ def find_shaft(graph: FaceGraph, faces: Faces, axes: Floats) -> Shaft | None:
     return Shaft(faces, ring, mouths, centre, radius)
 
 
-def name_shaft(graph: FaceGraph, shaft: Shaft, shafts: list[Shaft]) -> str | None:
-    """None for a shaft that is only the upper length of another, or a counterbore."""
+def name_shaft(graph: FaceGraph, shaft: Shaft, shafts: list[Shaft], footings: Faces) -> str | None:
+    """None for a counterbore, or the upper length of another shaft. `footings` are the faces that bosses stand on."""
     others = [other for other in shafts if other is not shaft and abs(other.ring.axis @ shaft.ring.axis) > sine(85)]
     if shaft.is_groove:
         return "groove"
@@ -51,7 +53,7 @@ def name_shaft(graph: FaceGraph, shaft: Shaft, shafts: list[Shaft]) -> str | Non
         if any(_ends_in(graph, shaft, other) for other in others if len(other.mouths) < 2):
             return None
         return "through hole" if shaft.radius else "window"
-    if not shaft.radius:
+    if not shaft.radius or graph.is_whole_body(shaft.radius) or (shaft.faces & footings).any():
         return "pocket"
     return None if any(_is_counterbore(graph, shaft, other) for other in others) else "blind hole"
 
@@ -72,7 +74,7 @@ def is_ring_groove(graph: FaceGraph, faces: Faces, axes: Floats) -> bool:
         walls = walls_along(samples, axis)
         if 0 < len(walls) < len(samples) and not graph.planar[walls.faces].any():
             outer, inner = walls[graph.hollow[walls.faces]], walls[~graph.hollow[walls.faces]]
-            if len(outer) and len(inner) and _concentric(outer, inner, axis):
+            if len(outer) and len(inner) and _is_groove(graph, outer, inner, axis):
                 return True
     return False
 
@@ -99,6 +101,16 @@ def _fit_circle(ring: Ring, tolerance: float) -> tuple[Floats, float | None]:
     return ring.centre + centre @ plane, radius
 
 
+def _bent_radius(graph: FaceGraph, faces: Faces, ring: Ring) -> float | None:
+    """A bent bore is round only when it is cut square to its run just there."""
+    for _ in range(3):
+        normals = ring.hits.normals[ring.walls]
+        axis = np.linalg.eigh(normals.T @ normals)[1][:, 0]
+        start = Samples(ring.points[:1], normals[:1], np.ones(1), ring.hits.faces[:1])
+        ring = next(rings(graph, faces, axis, start, 1), ring)
+    return _fit_circle(ring, graph.surface.tolerance)[1]
+
+
 def _ends_in(graph: FaceGraph, upper: Shaft, lower: Shaft) -> bool:
     """Whether the two are one blind shaft, cut in two by something that crosses it."""
     facing = len(lower.mouths) == 1 and (upper.centre - lower.centre) @ lower.mouths[0] > 0
@@ -113,7 +125,7 @@ def _is_counterbore(graph: FaceGraph, shaft: Shaft, other: Shaft) -> bool:
     return bool(coaxial and not shaft.faces[graph.surface.cast(shaft.centre[None], -mouth).faces[0]])
 
 
-def _concentric(outer: Samples, inner: Samples, axis: Floats) -> bool:
+def _is_groove(graph: FaceGraph, outer: Samples, inner: Samples, axis: Floats) -> bool:
     """Whether all their normals pass through one line along `axis`, with the island wide enough to leave a groove."""
     points = np.concatenate([outer.points, inner.points])
     tangents = unit(np.cross(np.concatenate([outer.normals, inner.normals]), axis))
@@ -121,4 +133,5 @@ def _concentric(outer: Samples, inner: Samples, axis: Floats) -> bool:
     radii = np.linalg.norm(np.cross(points - centre, axis), axis=1)
     if (np.abs(dot(points - centre, tangents)) > 0.25 * radii).any():
         return False
-    return bool(0.3 < np.median(radii[len(outer) :]) / np.median(radii[: len(outer)]) < 1)
+    rim, island = np.median(radii[: len(outer)]), np.median(radii[len(outer) :])
+    return bool((0.7 if graph.is_whole_body(rim) else 0.3) < island / rim < 1)
