@@ -38,6 +38,7 @@ _WORDS: dict[Dimension, str] = {
     "length": "length width height depth diameter dia radius thickness wall bore",
     "volume": "volume",
 }
+_QUALIFIERS = frozenset({"net", "gross", "total", "overall", "max", "min", "inner", "outer", "x", "y", "z"})
 _BRACKETED = re.compile(r"(.+?)_?[(\[]_?(?:in_)?([^()\[\]]+?)\.?_?[)\]]")
 _SUFFIXED = re.compile(r"(.+?)(?:_in|,)?_?[_/]_?([^_/]+?)\.?")
 
@@ -76,10 +77,10 @@ def any_unit(text: str) -> Unit | None:
 
 
 def dimension_of(measure: str) -> Dimension | None:
-    """What a measure's name says that it is."""
-    words = set(measure.split("_"))
-    if words.isdisjoint(("per", "price", "cost", "ratio")) and "/" not in measure:
-        return next((dimension for dimension, names in _WORDS.items() if words.intersection(names.split())), None)
+    """What a measure's name says that it is: `wall` and `wall_thickness_min` are lengths, but `wall_temp` is not."""
+    words = [word for word in measure.split("_") if word not in _QUALIFIERS and not word.isdigit()]
+    if words and "per" not in words:
+        return next((dimension for dimension, names in _WORDS.items() if words[-1] in names.split()), None)
     return None
 
 

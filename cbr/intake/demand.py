@@ -1,6 +1,7 @@
 """A table of demand, wide or long, as a batch."""
 
 import datetime
+import re
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -11,25 +12,29 @@ from cbr.intake.headers import period_text
 from cbr.intake.reading import Reading
 from cbr.intake.roles import Use
 from cbr.intake.rows import Field, Fields, Plan, Rows, own_fields
-from memory.records import DemandBatch, Grain
+from memory.records import DemandBatch, Grain, Tally
 from memory.store.demand import import_demand
 
+_SUM = re.compile(r"(?i)total|sum|gesamt|average|ytd|\b(q[1-4]|h[12]|fy\d*)\b|^\d{4}$")
 _DAY = datetime.timedelta(1)
 
 
 def plan_demand(readings: Sequence[Reading]) -> Plan:
-    forms: dict[tuple[Grain, bool], Reading] = {}
+    forms: set[tuple[Grain, bool]] = set()
 
     def read(reading: Reading) -> Fields:
         reading.require("part")
         wide = bool(reading.one("period"))
         grain, fields = _read_wide(reading) if wide else _read_long(reading)
-        if len(reading) and forms.setdefault((grain, wide), reading) and len(forms) > 1:
+        forms.add((grain, wide))
+        if len(forms) > 1:
             reading.fail(None, "has other periods or another shape than the file before it; import them one by one")
         return fields | own_fields(reading, lambda use: reading.ids(use, required=True), "part")
 
     rows = Rows(readings, read)
-    grain, wide = next(iter(forms), ("month", False))
+    if any(reading.faults for reading in readings):
+        return Plan(lambda db: (Tally(), None))
+    grain, wide = forms.pop()
     good = rows.good
     codes, parts = pd.factorize(rows["part"][good])
     if wide:
@@ -55,7 +60,7 @@ def implied_grain(days: Collection[datetime.date], kept: Grain | None) -> Grain:
             return "month"
         if all((day + _DAY).day == 1 for day in days) and (len(days) > 1 or kept == "month"):
             return "month"
-        if len({day.weekday() for day in days}) == 1 and (len(days) > 3 or kept == "week"):
+        if len({day.weekday() for day in days}) == 1 and (kept == "week" or (len(days) > 3 and kept != "day")):
             return "week"
     return "day"
 
@@ -64,6 +69,11 @@ def _read_wide(reading: Reading) -> tuple[Grain, Fields]:
     uses = reading.all("period")
     periods = reading.settle_dates([period_text(use.name) for use in uses], uses[0])
     grain, fields = _grain(reading, uses[0], periods), {}
+    for use in reading.uses[reading.uses.index(uses[0]) : reading.uses.index(uses[-1])]:
+        if use.role == "ignored" and use.chosen_by == "guess" and use.column.sample and not _SUM.search(use.name):
+            reading.fail(
+                use, "stands among the periods but is none; mend it, or give it the role ignored with --column"
+            )
     for use, period in zip(uses, periods, strict=True):
         if not period:
             reading.fail(use, "is not a month, a week or a day; write it as 2024-03, 2024-W11 or 2024-03-05")
@@ -72,7 +82,7 @@ def _read_wide(reading: Reading) -> tuple[Grain, Fields]:
         if ("period", start) in fields:
             reading.clash([next(other for other in uses if other.stored_as == start), use], f"that {grain}")
         fields["period", start] = Field(use, _quantities(reading, use))
-    return grain, fields or {("period", "1970-01-01"): Field(None, reading.numbers(None))}
+    return grain, fields
 
 
 def _read_long(reading: Reading) -> tuple[Grain, Fields]:
@@ -91,8 +101,6 @@ def _read_long(reading: Reading) -> tuple[Grain, Fields]:
         days = np.where(np.isnat(starts), np.nan, starts.astype(np.int64))[codes]
         reading.refuse(np.isnan(days) & ~reading.bad, use, "has no date")
     quantities = own_fields(reading, lambda use: _quantities(reading, use), "quantity")
-    if not use:
-        days[:] = 0
     return grain, quantities | {("date", ""): Field(use, days)}
 
 
@@ -105,8 +113,8 @@ def _grain(reading: Reading, use: Use, periods: Sequence[Period | None]) -> Grai
     given = {period for period in periods if period}
     grains = {period.grain for period in given}
     days = {period.start for period in given if period.grain == "day"}
-    if days and not use.literal and (implied := implied_grain(days, None if len(grains) > 1 else reading.known.grain)):
-        grains = grains - {"day"} | {implied}
+    if days and not use.literal:
+        grains = grains - {"day"} | {implied_grain(days, None if len(grains) > 1 else reading.known.grain)}
     if len(grains) > 1:
         reading.fail(use, f"the periods mix {' and '.join(f'{grain}s' for grain in sorted(grains))}; use one kind")
     return min(grains, default="month")

@@ -19,10 +19,11 @@ from cbr.intake.features import other_separator
 from cbr.intake.guesses import slot_stem
 from cbr.intake.headers import split_tag, sureness
 from cbr.intake.layout import may_be_total
+from cbr.intake.prices import standard_currency
 from cbr.intake.reading import ROUNDED_ID
 from cbr.intake.roles import assign_roles
 from cbr.intake.sources import table_of_frame
-from cbr.intake.table import ERRORS
+from cbr.intake.table import ERRORS, composed
 from cbr.intake.terms import Options, TableName
 from cbr.intake.words import NO_DEFECT
 from cbr.units import split_unit
@@ -82,6 +83,10 @@ def _reads_differently(column: _Export, cells: pd.Series, table: TableName) -> b
     if cells.dtype.kind in "iuf":
         return False
     texts = cells.dropna().unique().tolist()
+    if any(text != composed(text) for text in texts if not text.isascii()):
+        return True
+    if role == "currency" and any(text != standard_currency(text) for text in texts):
+        return True
     if role in ("part", "episode", "revision"):
         return any(
             may_be_total(text) or ROUNDED_ID.fullmatch(text) or text.casefold() in ERRORS

@@ -18,7 +18,11 @@ from memory import limits
 from memory.records import LISTED, check_features
 from memory.vocabulary import measure_name
 
-_OTHER_SEPARATORS = (re.compile(r"\|"), re.compile(r"\n"), re.compile(r"(?<!\d),|,(?!\d)"))
+_OTHER_SEPARATORS = {
+    "bars": re.compile(r"\|"),
+    "line ends": re.compile(r"\n"),
+    "commas": re.compile(r"(?<!\d),|,(?!\d)"),
+}
 
 
 def read_features(reading: Reading) -> Fields:
@@ -53,21 +57,19 @@ def joined(first: Texts, second: Texts, separator: str) -> Texts:
     return cells
 
 
-def other_separator(cells: list[str]) -> re.Pattern[str] | None:
+def other_separator(cells: list[str]) -> str | None:
     """What parts the features of a list, in a column that has no ";"."""
     if any(";" in cell for cell in cells):
         return None
     everything = "\0".join(cells)
-    return next((separator for separator in _OTHER_SEPARATORS if separator.search(everything)), None)
+    return next((name for name, separator in _OTHER_SEPARATORS.items() if separator.search(everything)), None)
 
 
 def _listed(reading: Reading, use: Use) -> Texts:
     texts = use.column.texts
     if not use.literal and not use.column.listed and (separator := other_separator(texts.tolist())):
-        use.note = f"split at {separator.pattern[-1] if len(separator.pattern) < 3 else ','}".replace(
-            "at n", "at lines"
-        )
-        return use.column.each(lambda text: separator.sub(";", text) or None)
+        use.note = f"split at {separator}"
+        return use.column.each(lambda text: _OTHER_SEPARATORS[separator].sub(";", text) or None)
     return np.where(texts == "", None, texts)  # type: ignore[call-overload]
 
 

@@ -1,6 +1,7 @@
 """What a column is, to judge by its header and a sample of its cells."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
 
 import numpy as np
@@ -8,10 +9,10 @@ import numpy as np
 from cbr.intake.dates import parse_date
 from cbr.intake.headers import words
 from cbr.intake.numbers import parse_number
-from cbr.intake.table import SAMPLE, Column, Table
+from cbr.intake.table import BLANKS, SAMPLE, Column, Table
 from cbr.intake.terms import TableName
 from cbr.intake.words import FLAGS, OUTCOMES, STATUSES, meaning
-from cbr.units import dimension_of, split_unit, usual_unit
+from cbr.units import Dimension, dimension_of, split_unit, usual_unit
 from memory.limits import NAME_LENGTH
 from memory.store.columns import KnownColumns
 from memory.vocabulary import measure_name
@@ -64,6 +65,18 @@ def slot_stem(header: str) -> str | None:
     return found[1] if (found := _SLOT.fullmatch(header)) else None
 
 
+def measured_dimension(header: str) -> Dimension | None:
+    return dimension_of("_".join(words(split_unit(measure_name(header))[0]))) or dimension_of("_".join(words(header)))
+
+
+def unit_dimension(column: Column) -> Dimension | None:
+    """What a column of units measures, by its header or else by most of its cells."""
+    if named := dimension_of("_".join(word for word in words(column.header) if word not in _UNIT_WORDS)):
+        return named
+    seen = Counter(unit.dimension for text in column.sample if (unit := usual_unit(text)))
+    return next((dimension for dimension, count in seen.items() if count * 2 >= len(column.sample)), None)
+
+
 def by_content(column: Column, found: Table, table: TableName, known: KnownColumns) -> Guess:
     """The role of a column whose header names none, and the reason where that is not plain."""
     if column.header.startswith("Unnamed: ") or _numbers_rows(column, found):
@@ -72,14 +85,15 @@ def by_content(column: Column, found: Table, table: TableName, known: KnownColum
     if table == "parts":
         return ("ignored", "defects are imported as episodes") if counts_defects else _of_part(column, found, known)
     if table == "episodes":
-        if counts_defects:
-            return "defect_count", None
-        coded = _has_leading_zeros(column) or not _CODES.isdisjoint(words(column.header)[-1:])
-        all_numbers = column.numeric or all(map(parse_number, column.sample))
-        return "measure" if _is_numeric(column, found) and not coded and (
-            all_numbers or _is_fine(column)
-        ) else "condition", None
+        return "defect_count" if counts_defects else _of_run(column, found), None
     return "ignored", f"{table} have no such column"
+
+
+def _of_run(column: Column, found: Table) -> str:
+    """A heat 4712B among heats 4711 and 4712 shows that they are codes, whereas `about 1400` is a bad cell."""
+    lettered = any(re.fullmatch(r"\w*\d\w*(-\w+)*", text) and not parse_number(text) for text in column.sample)
+    coded = lettered or _has_leading_zeros(column) or _CODES.intersection(words(column.header)[-1:])
+    return "measure" if not coded and _is_numeric(column, found) else "condition"
 
 
 def _of_part(column: Column, found: Table, known: KnownColumns) -> Guess:
@@ -87,7 +101,7 @@ def _of_part(column: Column, found: Table, known: KnownColumns) -> Guess:
     last = set(named[-1:])
     if column.listed:
         return "features", None
-    if key in known.labels or not _CLASSIFICATIONS.isdisjoint(named):
+    if key in known.labels or _CLASSIFICATIONS.intersection(named[-2:] if last & (_CODES | _NUMBERINGS) else last):
         return "feature", None
     if _holds_units(column, found):
         return "unit", None
@@ -128,25 +142,18 @@ def _is_numeric(column: Column, found: Table) -> bool:
     """Numbers, with at most some stray cells, which will be refused rather than made into features."""
     if column.numeric:
         return True
-    is_size = dimension_of(split_unit(measure_name(column.header))[0]) is not None
+    is_size = measured_dimension(column.header) is not None
 
     def is_number(text: str) -> bool:
         written = parse_number(text)
         return written is not None and (is_size or not written.unit or len(written.symbol) > 1)  # 10M is a type
 
     share, cells = _share(column, is_number), len(column.sample)
-    if measure_name(column.header) != split_unit(measure_name(column.header))[0] or (
-        is_size and len(words(column.header)) == 1
-    ):
-        return share >= 0.5 or (share > 0 and not found.typed and cells < _FEW)
+    if is_size and (not found.typed or share >= 0.9):
+        return share >= 0.5
     if found.typed:
-        return share == 1 and all(parse_number(text) for text in column.distinct[1] if meaning(text, FLAGS) != "")
+        return share == 1 and all(is_number(text) for text in column.distinct[1] if text.casefold() not in BLANKS)
     return share >= 0.8 or (share > 0.5 and round(cells * (1 - share)) == 1)
-
-
-def _is_fine(column: Column) -> bool:
-    """Whether the numbers among the cells look measured, unlike heats 4711 and 4712 beside 4712B."""
-    return not any(re.fullmatch(r"\w*\d\w*(-\w+)*", text) and not parse_number(text) for text in column.sample)
 
 
 def _has_leading_zeros(column: Column) -> bool:
@@ -176,8 +183,8 @@ def _holds_units(column: Column, found: Table) -> bool:
     named = set(words(column.header))
     if named.isdisjoint(_UNIT_WORDS) or not named.isdisjoint({"base", "order", "stock", "sales", "price", "purchase"}):
         return False
-    dimensions = {dimension_of(measure_name(other.header)) for other in found.columns if other is not column}
-    return _share(column, lambda text: (unit := usual_unit(text)) and unit.dimension in dimensions) >= 0.5
+    dimension = _share(column, parse_number) < 0.5 and column.sample and unit_dimension(column)
+    return bool(dimension) and any(measured_dimension(c.header) == dimension for c in found.columns if c is not column)
 
 
 def _is_prose(column: Column) -> bool:

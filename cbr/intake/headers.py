@@ -69,6 +69,8 @@ def words(header: str) -> tuple[str, ...]:
 def sureness(header: str, role: str) -> int | None:
     """0 for the role's own name, more for a looser one, and None where the header does not name the role."""
     if role == "price":
+        if re.search(r"(?i)(/|per[\s_])\s*(kg|g|lb|t|ton|tonne|m|ft)\b", header):
+            return None
         header = re.sub(
             r"(?i)[\s_/](per[\s_]*)?(\d+|pc|pcs|piece|unit|each)\b.*|[\s_](in )?(usd|eur|gbp)\b", "", header
         )

@@ -74,6 +74,8 @@ def find_heading(rows: Rows, table: TableName) -> Heading | None:
 
 def tidy(found: Table, table: TableName, *, saved: bool) -> None:
     """Drop empty rows and nameless empty columns and, from a `saved` file, totals, repeated headers and footers."""
+    for column in found.columns:
+        column.verbatim = split_tag(column.header, table)[1] is not None
     empty = np.arange(len(found))
     for column in found.columns + found.overflow:
         empty = empty[~column.filled(empty)] if len(empty) else empty

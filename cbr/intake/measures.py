@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from cbr.intake.guesses import measured_dimension, unit_dimension
 from cbr.intake.headers import words
 from cbr.intake.reading import Reading
 from cbr.intake.roles import SIZES, Use
@@ -9,7 +10,6 @@ from cbr.intake.rows import Field, Fields, changed
 from cbr.intake.table import BLANKS, Floats, Texts
 from cbr.units import Dimension, Unit, any_unit, convert, dimension_of, split_unit, split_units, usual_unit
 from memory import limits
-from memory.vocabulary import measure_name
 
 
 def read_measures(reading: Reading) -> Fields:
@@ -33,7 +33,7 @@ def read_measures(reading: Reading) -> Fields:
 
 def _converted(reading: Reading, use: Use, stated: Unit | None) -> Floats:
     """A unit beside the number comes first, then the unit column's, then the one that is stated for all."""
-    dimension = dimension_of(use.stored_as or "") or (stated and stated.dimension)
+    dimension = dimension_of(use.role) or measured_dimension(use.name) or (stated and stated.dimension)
     if stated and stated.dimension != dimension:
         reading.fail(use, f"{stated.name} is not a unit of {dimension}")
     if not dimension and not any(map(_unit_beside, use.column.sample)):
@@ -74,21 +74,8 @@ def _unit_beside(text: str) -> bool:
 
 def _unit_column(reading: Reading, use: Use, dimension: Dimension, stated: Unit | None) -> Use | None:
     """The one that names the measure, or else the next one of its dimension to the right, or else to the left."""
-    columns = [
-        other
-        for other in reading.all("unit")
-        if any((unit := usual_unit(text)) and unit.dimension == dimension for text in other.column.sample)
-    ]
-    own = set(words(use.name))
-    if named := [other for other in columns if own < set(words(other.name))]:
-        return named[0]
-    measures = [set(words(other.name)) for other in reading.all("measure", *SIZES) if other is not use]
-    general = [
-        other
-        for other in columns
-        if not any(name < set(words(other.name)) for name in measures)
-        or dimension_of(measure_name(other.name)) == "mass"
-    ]
     place = reading.uses.index
-    general.sort(key=lambda other: (place(other) < place(use), abs(place(other) - place(use))))
-    return general[0] if general and not stated else None
+    columns = [other for other in reading.all("unit") if unit_dimension(other.column) == dimension]
+    columns.sort(key=lambda other: (place(other) < place(use), abs(place(other) - place(use))))
+    named = [other for other in columns if set(words(use.name)) < set(words(other.name))]
+    return next(iter(named if named or stated else columns), None)

@@ -24,7 +24,8 @@ def read_price(reading: Reading) -> Fields:
     use = reading.one("price")
     prices, symbols = reading.amounts(use)
     currencies, per = reading.texts(reading.one("currency"), BLANKS), reading.numbers(reading.one("per"))
-    currencies = changed(currencies, lambda text: CURRENCIES.get(text.upper(), text.upper()))
+    if (named := reading.one("currency")) and not named.literal:
+        currencies = changed(currencies, standard_currency)
     header = f"{use.name} {use.column.unit}".upper() if use else ""
     if use and symbols is not None:
         money = np.isin(symbols, list(CURRENCIES.values()))
@@ -40,6 +41,11 @@ def read_price(reading: Reading) -> Fields:
         ("currency", ""): Field(reading.one("currency"), currencies),
         ("per", ""): Field(reading.one("per"), per),
     }
+
+
+def standard_currency(text: str) -> str:
+    code = fold(text).upper().rstrip(".") or text
+    return CURRENCIES.get(code, code)
 
 
 def read_prices(reading: Reading) -> Fields:

@@ -3,8 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import partial
-from itertools import repeat
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -40,6 +39,9 @@ class Reading:
         for role, count in Counter(use.role for use in uses).items():
             if count > 1 and role not in REPEATABLE:
                 self.clash(self.all(role), f"the {role}")
+        for use in uses:
+            if use.role != "ignored" and not (use.key.isprintable() and 0 < len(use.key) <= limits.NAME_LENGTH):
+                self.fail(use, f"a header must be a name of up to {limits.NAME_LENGTH} characters")
         for column in table.overflow:
             self.refuse(column.texts != "", None, "has more cells than the header; is a separator not in quotes?")
 
@@ -243,7 +245,7 @@ class Reading:
     def _decimal_mark(self, use: Use, written: list[Written | None]) -> Decimal:
         """The column's own cells settle it if they can; else the option, the file's other columns or its format."""
         shown, asked = shown_marks(written), self.options.decimal
-        doubt = next((place for place, cell in enumerate(written) if cell and cell.ambiguous), None)
+        doubt = next((cell for cell in written if cell and cell.ambiguous), None)
         if asked and (doubt is not None or len(shown) > 1) and (asked in shown or not shown):
             mark = asked
         elif shown:
@@ -251,8 +253,8 @@ class Reading:
         elif doubt is None:
             return "point"
         else:
-            text, (point, comma, _) = use.column.distinct[1][doubt], written[doubt] or repeat(0)
-            elsewhere = {mark for other in self.all(*_NUMERIC_ROLES) for mark in self._shown(other)}
+            text, (point, comma, _) = use.column.distinct[1][written.index(doubt)], doubt
+            elsewhere = self._marks_in_file
             if not elsewhere and self.table.separator == "," and "," not in text:
                 elsewhere = {"point"}
             if len(elsewhere) != 1:
@@ -263,10 +265,12 @@ class Reading:
             use.note = "decimal comma"
         return mark
 
-    def _shown(self, use: Use) -> set[Decimal]:
-        if use.column.numeric:
-            return {use.column.mark} if use.column.mark else set()
-        return set(shown_marks(self._written(use)))
+    @cached_property
+    def _marks_in_file(self) -> set[Decimal]:
+        marks: set[Decimal] = set()
+        for use in self.all(*_NUMERIC_ROLES):
+            marks.update(filter(None, [use.column.mark]) if use.column.numeric else shown_marks(self._written(use)))
+        return marks
 
 
 def _quoted(text: str) -> str:

@@ -62,7 +62,7 @@ def assign_roles(
     uses = []
     for column in found.columns:
         name, role = split_tag(column.header, table)
-        uses.append(Use(column, name, role or "", "header" if role else "guess"))
+        uses.append(Use(column, name if role else name.rstrip(" :"), role or "", "header" if role else "guess"))
     for name, role in (options.columns or {}).items():
         role = measure_name(str(role))
         check_choice(f"the role of column {name!r}", role, ROLES[table])
@@ -90,7 +90,9 @@ def assign_roles(
 
 def check_named(tables: list[Table], table: TableName, options: Options) -> None:
     """Every column that an option names must be in one of the files."""
-    files = [[Use(column, split_tag(column.header, table)[0]) for column in found.columns] for found in tables]
+    files = [
+        [Use(column, split_tag(column.header, table)[0].rstrip(" :")) for column in found.columns] for found in tables
+    ]
     for field, given in (("columns", options.columns), ("units", options.units)):
         if not isinstance(given or {}, Mapping):
             raise InputError.at(field, "must map the names of columns to text")

@@ -22,6 +22,8 @@ from memory.limits import check_count
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_FOREIGN = re.compile(r"[^\x00-\x7f\xa0]{4}")
+"""No western word has four accented letters in a row, but other scripts do when they are read as Windows-1252."""
 _JSON = re.compile(rb'\s*(\[\s*[{\]]|\{\s*["}])')
 
 
@@ -116,10 +118,6 @@ def _as_utf8(content: bytes, encoding: str | None) -> bytes:
             if name in fit.could_be_from_charset and (name != "cp1252" or not _FOREIGN.search(str(fit))):
                 return content if name == "utf_8" else str(fit).encode()
     raise InputError("is not text in UTF-8, UTF-16 or Windows-1252; name its encoding with --encoding, such as cp1251")
-
-
-_FOREIGN = re.compile(r"[^\x00-\x7f]{4}")
-"""No western word has four accented letters in a row, but other scripts do when they are read as Windows-1252."""
 
 
 def _read_parquet(content: bytes) -> pd.DataFrame:

@@ -39,6 +39,8 @@ class Column:
     """The decimal mark with which `values` were written in a text file."""
     listed: bool = False
     """Its cells were lists, and are joined by ";"."""
+    verbatim: bool = False
+    """Its header states its role, so its text is not `composed`."""
     group: str = ""
     """The upper of two headers."""
     unit: str = ""
@@ -48,9 +50,7 @@ class Column:
     def texts(self) -> Texts:
         """Without padding; "" where blank."""
         texts = list(map(str.strip, self.load()))
-        if not all(map(str.isascii, texts)):
-            texts = [unicodedata.normalize("NFC", text) for text in texts]
-        return objects(texts)
+        return objects(texts if self.verbatim or all(map(str.isascii, texts)) else list(map(composed, texts)))
 
     @cached_property
     def distinct(self) -> tuple[Places, list[str]]:
@@ -106,6 +106,11 @@ class Table:
             self.columns = [column.take(kept) for column in self.columns]
             self.overflow = [column.take(kept) for column in self.overflow]
             self.rows = self.rows[kept]
+
+
+def composed(text: str) -> str:
+    """Text without the differences that nobody can see: separate accents, no-break spaces, half characters."""
+    return unicodedata.normalize("NFC", text.encode(errors="replace").decode()).replace("\xa0", " ")
 
 
 def objects(items: Sequence[Any]) -> Texts:
