@@ -8,10 +8,22 @@ from typing import Any
 import click
 
 from cbr import CastbookError, __version__, listening
-from cli import anomalies, attachments, cad, demand, families, records, retrieval, transfer, troubleshooting, upkeep
+from cli import (
+    anomalies,
+    attachments,
+    cad,
+    demand,
+    demo,
+    families,
+    records,
+    retrieval,
+    transfer,
+    troubleshooting,
+    upkeep,
+)
 from cli.progress import ProgressDisplay
 
-GROUPS = (retrieval, troubleshooting, records, transfer, attachments, families, anomalies, demand, cad, upkeep)
+GROUPS = (demo, retrieval, troubleshooting, records, transfer, attachments, families, anomalies, demand, cad, upkeep)
 
 
 class _Main(click.Group):

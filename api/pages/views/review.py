@@ -34,8 +34,8 @@ def design() -> Page:
     known = ask(book.features, limit=24)
     context = {"features": features, "measures": _with_blanks(measures, known.answer), "reading": reading}
     if reading or not (stored or features or measures):
-        examples = book.parts(limit=5).parts
-        return render("review/design.html", **context, known=known, model=model, examples=examples)
+        examples, latest = book.parts(limit=5).parts, book.episodes(limit=5).episodes
+        return render("review/design.html", **context, known=known, model=model, examples=examples, latest=latest)
 
     question: dict[str, Any] = {"part": part} if stored else {"features": features, "measures": measures}
     add, remove = forms.texts("add"), forms.texts("remove")
