@@ -141,7 +141,8 @@ class Operations(Blueprint):
 
         view = self.answers(answer, status)(view)
         for location, schema in schemas.items():
-            view = self.arguments(schema, location=location, as_kwargs=True)(view)
+            # An instance, or webargs would make one for each request.
+            view = self.arguments(schema(), location=location, as_kwargs=True)(view)
         return view
 
     def _add(self, verb: str, path: str, method: Method, view: View) -> None:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,7 +49,9 @@ class SearchIndex:
         self.feature_ids = {key: feature for feature, key in enumerate(self.feature_keys)}
         self.scales = {name: Scale(*scale) for name, scale in bundle["scales"].items()}
         self._measure_ids = {name: measure for measure, name in enumerate(self.scales)}
-        self.everything = self._packed(np.ones(len(self), bool))
+        self.everything = np.zeros(len(self.arrays.tiles) * WORDS, np.uint64)
+        whole, rest = divmod(len(self), 64)
+        self.everything[:whole], self.everything[whole : whole + bool(rest)] = 2**64 - 1, 2**rest - 1
 
     def __len__(self) -> int:
         return len(self.arrays.order)
@@ -86,10 +89,8 @@ class SearchIndex:
         return {**self.arrays._asdict(), "feature_keys": self.feature_keys, "scales": self.scales}
 
     def mask(self, designs: NDArray[np.integer] | list[int]) -> Mask:
-        """Limits a search to these designs. It takes time in proportion to the whole index, so keep it."""
-        chosen = np.zeros(len(self), bool)
-        chosen[designs] = True
-        return self._packed(chosen[self.arrays.order])
+        """Limits a search to these designs."""
+        return self._bits(self._rows[designs])
 
     def search(self, query: Query, limit: int, among: Mask | None = None) -> tuple[list[int], list[float]]:
         """The best designs and their similarities: best first, ties by design, none with nothing in common."""
@@ -158,19 +159,23 @@ class SearchIndex:
 
     def _having(self, key: str) -> Mask:
         arrays, feature = self.arrays, self.feature_ids.get(key)
-        if feature is not None and arrays.slots[feature] >= 0:
+        if feature is None:
+            return np.zeros_like(self.everything)
+        if arrays.slots[feature] >= 0:
             return arrays.bitmaps[arrays.slots[feature]]
-        bits = np.zeros_like(self.everything)
-        if feature is not None:
-            rows = arrays.postings[arrays.posting_starts[feature] : arrays.posting_starts[feature + 1]]
-            np.add.at(bits, rows >> 6, np.uint64(1) << (rows & 63).astype(np.uint64))
-        return bits
+        return self._bits(arrays.postings[arrays.posting_starts[feature] : arrays.posting_starts[feature + 1]])
 
-    def _packed(self, by_row: NDArray[np.bool_]) -> Mask:
-        words = np.zeros(len(self.arrays.tiles) * WORDS, "<u8")
-        packed = np.packbits(by_row, bitorder="little")
-        words.view(np.uint8)[: len(packed)] = packed
-        return words
+    def _bits(self, rows: NDArray[np.int32]) -> Mask:
+        flags = np.zeros(len(self.everything) * 64, bool)
+        flags[rows] = True
+        return np.packbits(flags, bitorder="little").view("<u8")
+
+    @cached_property
+    def _rows(self) -> NDArray[np.int32]:
+        """The row of each design."""
+        rows = np.empty(len(self), np.int32)
+        rows[self.arrays.order] = np.arange(len(self), dtype=np.int32)
+        return rows
 
 
 def _row_order(sizes: NDArray[np.int16], positions: NDArray[np.float32]) -> NDArray[np.int64]:

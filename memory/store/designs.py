@@ -15,7 +15,7 @@ from memory.store.database import AMONG, Connection, listed
 from memory.store.parts import CHUNK, DesignRow, read_revisions, require_revision
 from memory.vocabulary import fold
 
-_FETCHED = 500  # rows at a time: more would outlive a young collection, and make the garbage collector work
+_SORTED_AT_ONCE = 20_000  # designs, whose features fit the processor's cache
 _SCOPES = {
     "latest": "latest",
     "cast": "(status = 'cast' OR EXISTS (SELECT 1 FROM episodes WHERE design = designs.id))",
@@ -39,10 +39,9 @@ def find_parts(db: Connection, words: Sequence[str], offset: int, limit: int) ->
     if not patterns:
         page = db.execute("SELECT DISTINCT part FROM designs ORDER BY part LIMIT ? OFFSET ?", (limit, offset))
         return count_parts(db), [part for (part,) in page]
-    each = " AND ".join(
-        f"(part LIKE ?{n} ESCAPE '!' OR name LIKE ?{n} ESCAPE '!')" for n in range(1, len(patterns) + 1)
-    )
-    found = sorted(part for (part,) in db.execute(f"SELECT part FROM designs WHERE latest AND {each}", patterns))
+    each = " AND ".join(["(part LIKE ? ESCAPE '!' OR name LIKE ? ESCAPE '!')"] * len(patterns))
+    rows = db.execute(f"SELECT part FROM designs WHERE latest AND {each}", [p for p in patterns for _ in range(2)])
+    found = sorted(part for (part,) in rows)
     return len(found), found[offset : offset + limit]
 
 
@@ -72,7 +71,7 @@ def read_designs(
     part_ids: list[str] = []
     names: list[str | None] = []
     features, measures = _Packed(), _Packed()
-    while chunk := cursor.fetchmany(_FETCHED):
+    while chunk := cursor.fetchmany(CHUNK):
         for place, column in enumerate((ids, part_ids, names, features, measures)):
             column.extend([row[place] for row in chunk])  # type: ignore[attr-defined]
     return Designs(
@@ -123,8 +122,8 @@ def _feature_sets(
     features = renumbered[stored]
     starts = np.searchsorted(rows, np.arange(count + 1, dtype=np.int32))
     distinct = np.ones(len(features), bool)
-    for first in range(0, count, CHUNK):  # a chunk sorts within the cache
-        span = slice(starts[first], starts[min(first + CHUNK, count)])
+    for first in range(0, count, _SORTED_AT_ONCE):
+        span = slice(starts[first], starts[min(first + _SORTED_AT_ONCE, count)])
         pairs = np.sort(rows[span].astype(np.int64) << 32 | features[span])
         features[span] = pairs & 0xFFFFFFFF
         distinct[span][1:] = pairs[1:] != pairs[:-1]

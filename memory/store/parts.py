@@ -14,7 +14,8 @@ from memory.store.changes import note_change
 from memory.store.database import AMONG, Connection, listed
 from memory.vocabulary import fold, measure_name
 
-CHUNK = 20_000
+CHUNK = 200
+"""Rows at a time. More would outlive a young collection, and make the garbage collector walk the whole batch."""
 
 
 class DesignRow(NamedTuple):

@@ -1,16 +1,20 @@
 """The prices table."""
 
 from collections.abc import Iterable
+from itertools import islice
 
 from memory.errors import NotFoundError
 from memory.records import Price, Tally
 from memory.store.changes import note_change
 from memory.store.database import AMONG, Connection, listed
+from memory.store.parts import CHUNK
 
 _NO_QUANTITY = -1.0
-_UPSERT = (
-    "INSERT INTO prices VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (part, supplier, date, quantity, currency) "
-    "DO UPDATE SET price = excluded.price, per = excluded.per WHERE price != excluded.price OR per != excluded.per"
+_IDENTITY = "part = ? AND supplier = ? AND date = ? AND quantity = ? AND currency = ?"
+_INSERT = "INSERT INTO prices VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (part, supplier, date, quantity, currency)"
+_CORRECT = (
+    f"{_INSERT} DO UPDATE SET price = excluded.price, per = excluded.per"
+    " WHERE price != excluded.price OR per != excluded.per"
 )
 _SELECT = (
     f"SELECT part, price, nullif(supplier, ''), nullif(date, ''), nullif(quantity, {_NO_QUANTITY}), "
@@ -26,24 +30,24 @@ def read_prices(db: Connection, parts: Iterable[str] | None = None) -> list[tupl
 
 def import_prices(db: Connection, prices: Iterable[Price]) -> Tally:
     """Add new quotes and correct known ones. They are as `check_price` leaves them, and their parts exist."""
-    rows = [(*_key(price), price.price, price.per) for price in prices]
-    parts = {row[0] for row in rows}
-    count = f"SELECT count(*) FROM prices WHERE part IN {AMONG}", (listed(parts),)
-    before = db.execute(*count).fetchone()[0]
-    written = db.executemany(_UPSERT, rows).rowcount if rows else 0
-    added = db.execute(*count).fetchone()[0] - before
-    if written:
-        note_change(db, "prices", parts)
-    return Tally(added, written - added, len(rows) - written)
+    tally, touched = Tally(), set()
+    rows = ((*_key(price), price.price, price.per) for price in prices)
+    while chunk := list(islice(rows, CHUNK)):
+        added = db.executemany(f"{_INSERT} DO NOTHING", chunk).rowcount
+        changed = db.executemany(_CORRECT, chunk).rowcount if added < len(chunk) else 0
+        tally = Tally(tally.added + added, tally.changed + changed, tally.unchanged + len(chunk) - added - changed)
+        if added or changed:
+            touched.update(row[0] for row in chunk)
+    note_change(db, "prices", touched)
+    return tally
 
 
 def delete_price(db: Connection, price: Price) -> Price:
     """Delete the quote that has the identity of `price`, and return it."""
-    where = "WHERE part = ? AND supplier = ? AND date = ? AND quantity = ? AND currency = ?"
-    found = db.execute(f"{_SELECT} {where}", _key(price)).fetchone()
+    found = db.execute(f"{_SELECT} WHERE {_IDENTITY}", _key(price)).fetchone()
     if not found:
         raise NotFoundError(f"part {price.part!r} has no price with that supplier, date, quantity and currency")
-    db.execute(f"DELETE FROM prices {where}", _key(price))
+    db.execute(f"DELETE FROM prices WHERE {_IDENTITY}", _key(price))
     note_change(db, "prices", [price.part])
     return Price(*found)
 
