@@ -33,7 +33,8 @@ def protocol() -> None:
         report("Study: 2,765 parts, 9 algorithms, 9 k, 30 runs, CPU", f"{time.process_time() - start:.0f} s", "≤ 180 s")
         report("  by the clock, on every core", f"{seconds:.0f} s")
         report("  recommended", f"{study.algorithm} {study.k}")
-        report_question("the latest study with its curves", lambda _: book.latest_study().plot())
+        report("  its curves, drawn for the first time", f"{timed(study.plot)[0] * 1e3:.0f} ms")
+        report_question("the latest study with its curves, after that", lambda _: book.latest_study().plot())
 
 
 def catalogue(count: int) -> None:

@@ -44,7 +44,7 @@ def run_study(designs: Designs, options: StudyOptions, scheduler: str | None = N
     )
     with _workers(scheduler):
         study = _study(designs, options, bounds, notes)
-        if options.compare_pca and study.options.distance != "gower":
+        if options.compare_pca:
             return replace(study, without_pca=_study(designs, replace(study.options, pca=False, compare_pca=False)))
         return study
 

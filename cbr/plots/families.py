@@ -5,6 +5,9 @@ from textwrap import shorten
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from cbr.families.stored import StoredFamilies
@@ -21,9 +24,7 @@ _MOST_DOTS, _MOST_NUMBERED, _MOST_BRANCHES = 1_500, 12, 40
 
 def family_map(families: StoredFamilies, label: int | None = None, place: int | None = None) -> str:
     """The parts on their two principal components, with the family of `label` and the part at `place` picked out."""
-    figure, (axes,) = new_figure(size=(8, 5))
-    figure.set_layout_engine(None)  # fixed margins serve, and take half the time
-    figure.subplots_adjust(0.05, 0.07, 0.99, 0.93)
+    figure, axes = _with_margins(height=5, left=0.4, bottom=0.35, top=0.35)
     axes.set(xticks=[], yticks=[])
     if not len(families.ids):
         axes.set_title("No part has a usable measure", loc="left", fontsize=10, color=FAINT)
@@ -63,23 +64,29 @@ def family_map(families: StoredFamilies, label: int | None = None, place: int | 
 def dendrogram(families: StoredFamilies) -> str:
     """The top of the hierarchy above the families. A branch that holds several is named for its largest."""
     count = len(families.ids)
-    figure, (axes,) = new_figure(size=(8, 1.2 + 0.2 * min(count, _MOST_BRANCHES)))
+    figure, axes = _with_margins(height=1.2 + 0.2 * min(count, _MOST_BRANCHES), left=3.6, bottom=0.55, top=0.1)
     axes.grid(False)
     axes.set_xlabel("Distance at which branches join" if count else "No part has a usable measure", color=FAINT)
     names: list[str] = []
+    forks: list[list[tuple[float, float]]] = []
 
     def draw(branch: _Branch) -> tuple[float, float]:
         if not branch.sides:
             names.append(plain(_branch_name(families, branch.labels)))
             return 0, len(names) - 1
         (x1, y1), (x2, y2) = map(draw, branch.sides)
-        axes.plot([x1, branch.height, branch.height, x2], [y1, y1, y2, y2], color=COLOURS[0], linewidth=1.2)
+        forks.append([(x1, y1), (branch.height, y1), (branch.height, y2), (x2, y2)])
         return branch.height, (y1 + y2) / 2
 
     if count:
         draw(_top_of_hierarchy(families))
-    axes.set_yticks(range(len(names)), names, fontsize=8)
-    axes.set(xlim=(0, None), ylim=(max(len(names), 1) - 0.5, -0.5))
+    axes.add_collection(LineCollection(forks, colors=COLOURS[0], linewidths=1.2))
+    axes.autoscale_view()
+    for row, name in enumerate(names):  # as ticks they would take twice as long
+        axes.text(
+            -0.01, row, name, transform=axes.get_yaxis_transform(), ha="right", va="center", fontsize=8, color=FAINT
+        )
+    axes.set(yticks=[], xlim=(0, None), ylim=(max(len(names), 1) - 0.5, -0.5))
     return to_svg(figure)
 
 
@@ -105,11 +112,19 @@ def _draw_curves(columns: tuple[str, ...], rows: tuple[tuple[Any, ...], ...]) ->
         if index != "si" and 0 < 20 * scores[index].min() < scores[index].max():
             axes.set_yscale("log")
             axes.minorticks_off()
-        axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+        axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
         better = "higher" if HIGHER_IS_BETTER[index] else "lower"
         axes.set_title(f"{title} by k ({better} is better)", loc="left", fontsize=10, color=INK)
     figure.legend(handles=list(panels[0].lines), loc="outside lower center", ncols=6, frameon=False, fontsize=9)
     return to_svg(figure)
+
+
+def _with_margins(height: float, left: float, bottom: float, top: float) -> tuple[Figure, Axes]:
+    """A figure with fixed margins, in inches: fitting them to the labels would double the time."""
+    figure, (axes,) = new_figure(size=(8, height))
+    figure.set_layout_engine(None)
+    figure.subplots_adjust(left / 8, bottom / height, 0.98, 1 - top / height)
+    return figure, axes
 
 
 def _some(places: np.ndarray, most: int) -> np.ndarray:

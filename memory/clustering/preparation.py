@@ -185,8 +185,9 @@ def _fit_scale(name: str, values: Floats, transform: Transform) -> Scale | None:
         pivot = float(logarithms.mean())
         scale = Scale(name, _likeliest_power(logarithms - pivot) if transform == "box-cox" else 0.0, knee, pivot)
     scores = scale.scores(values)
-    deviation = float(scores.std())
-    return replace(scale, mean=float(scores.mean()), deviation=deviation) if deviation else None
+    unit = float(np.abs(scores).max()) or 1.0  # the square of an absurd density would overflow
+    mean, deviation = (float(moment(scores / unit)) * unit for moment in (np.mean, np.std))
+    return replace(scale, mean=mean, deviation=deviation) if deviation else None
 
 
 def _likeliest_power(logarithms: Floats) -> float:

@@ -68,7 +68,7 @@ def test_a_density_that_differs_by_rounding_alone_is_constant(measures):
 @pytest.mark.parametrize("transform", ["log", "box-cox", "none"])
 def test_extreme_values_give_finite_points(transform):
     found = prepare(
-        {"a": np.array([1e-300, 1, 2, 1e30]), "b": np.array([-1e30, 0, 1e-300, np.nan])}, 4, transform=transform
+        {"a": np.array([1e-300, 1, 2, 1e300]), "b": np.array([-1e30, 0, 1e-300, np.nan])}, 4, transform=transform
     )
     assert np.isfinite(found.points).all()
 
