@@ -68,6 +68,7 @@ def _score(past: History, actual: Floats) -> Iterator[tuple[str, pd.DataFrame]]:
     scale = _mean_square(np.diff(demand))
     scored = (scale > 0) & ~np.isnan(actual).all(axis=1)
     actual, known = actual[scored], ~np.isnan(actual[scored])
+    intermittent = is_intermittent(demand[scored], past.season)
     bands = (
         forecast_demand(demand, past.season, horizon, group_parts(past, Rule()).basis),
         forecast_demand(demand, past.season, horizon),
@@ -78,7 +79,7 @@ def _score(past: History, actual: Floats) -> Iterator[tuple[str, pd.DataFrame]]:
         forecast, low, high = band[:, scored]
         figures = {
             "part": np.flatnonzero(scored),
-            "intermittent": is_intermittent(demand)[scored],
+            "intermittent": intermittent,
             "rmsse": np.sqrt(_mean_square(forecast - actual) / scale[scored]),
             "excess": np.nansum(forecast - actual, axis=1),
             "demand": np.nansum(actual, axis=1),

@@ -14,11 +14,13 @@ Floats = NDArray[np.float64]
 COVERAGE = 0.8
 NORMAL_WIDTH = 1.2816
 """Standard deviations on either side that hold `COVERAGE` of a normal distribution."""
-_INTERMITTENT = 0.3
+_INTERMITTENT = 0.15
 """Parts with a larger share of zeros are modelled apart."""
-_TRUST = {False: (0.7, 0.5), True: (0.25, 0.3)}
+_TRUST = {False: (0.7, 0.5), True: (0.15, 0.3)}
 """For regular and for intermittent parts, the powers of the seasons' and the smoothers' likelihoods. Both assume
 independent, normal errors and so overstate the evidence, most of all for lumpy demand."""
+_USUAL_FADING, _FADING_VARIANCE, _FADING_DAMPING = -0.005, 0.01**2, 0.93
+"""By month."""
 _BLOCK = 20_000
 _REHEARSED = 400
 _REHEARSAL_WEIGHT = 0.5
@@ -40,19 +42,27 @@ def forecast_demand(demand: Floats, season: int, horizon: int, groups: NDArray[n
             life = present_life(demand[rows], season)
             mean, variance, regular = _moments(life, season, horizon, groups[rows])
             result[0, rows] = mean
-            result[1, rows], result[2, rows] = _band(life, mean, variance, np.where(regular, width, NORMAL_WIDTH))
+            result[1, rows], result[2, rows] = _band(life, mean, variance, regular, width)
             advance(len(life))
     return result
 
 
-def is_intermittent(demand: Floats) -> NDArray[np.bool_]:
-    return (demand == 0).sum(axis=1) > _INTERMITTENT * (demand >= 0).sum(axis=1)
+def is_intermittent(demand: Floats, season: int) -> NDArray[np.bool_]:
+    """Whether each part has many zeros, other than those of an off season that comes back every year."""
+    zero, sold = demand == 0, demand > 0
+
+    def a_year_apart(earlier: NDArray[np.bool_], later: NDArray[np.bool_]) -> NDArray[np.int64]:
+        return (earlier[:, :-season] & later[:, season:]).sum(axis=1)
+
+    changes = a_year_apart(zero, sold) + a_year_apart(sold, zero)
+    off_season = np.minimum(a_year_apart(zero, zero), a_year_apart(sold, sold)) >= season // 4 + 2 * changes
+    return ((1 - _INTERMITTENT) * zero.sum(axis=1) > _INTERMITTENT * sold.sum(axis=1)) & ~off_season
 
 
 def _moments(life: Floats, season: int, horizon: int, groups: NDArray[np.int64]) -> tuple[Floats, Floats, NDArray]:
     """The mean and variance of the demand to come, and which parts are regular."""
     mean, variance = np.full((2, len(life), horizon), np.nan)
-    intermittent, selling = is_intermittent(life), (life > 0).any(axis=1)
+    intermittent, selling = is_intermittent(life, season), (life > 0).any(axis=1)
     mean[intermittent & ~selling] = variance[intermittent & ~selling] = 0
     for kind, (in_season, in_smoother) in _TRUST.items():
         if not len(rows := np.flatnonzero(selling & (intermittent == kind))):
@@ -70,20 +80,21 @@ def _moments(life: Floats, season: int, horizon: int, groups: NDArray[np.int64])
 def _fading(demand: Floats, season: int, horizon: int, age: Floats) -> Floats | float:
     """Service parts are asked for less as their products age. One part's few orders cannot show it, but many parts' do.
 
-    The rate is the trend in the share of parts with an order, as far as it stands out from that share's scatter.
+    The rate is the trend in the share of parts with an order, drawn toward a slow decline as far as it is uncertain.
     """
     recent = demand[:, -3 * season :]
     recent = recent[~np.isnan(recent).any(axis=1)]
     if len(recent) < 50 or recent.shape[1] < season or not recent.any():
         return 1.0
-    share, time = (recent > 0).mean(axis=0), np.arange(recent.shape[1]) - (recent.shape[1] - 1) / 2
+    months = (np.arange(recent.shape[1]) - (recent.shape[1] - 1) / 2) * 12 / season
+    share = (recent > 0).mean(axis=0)
     share /= share.mean()
-    rate = share @ time / (time @ time)
-    doubt = ((share - 1 - rate * time) ** 2).sum() / (len(time) - 2) / (time @ time)
-    if rate >= 0 or rate**2 <= 2 * doubt:
-        return 1.0
-    ahead = np.cumsum(0.93 ** (np.arange(horizon) * 12 / season))
-    return np.exp((rate - 2 * doubt / rate) * (np.minimum(age, season)[:, None] + ahead))
+    trend = share @ months / (months @ months)
+    # Twice the variance that independent periods would give, since neighbours share their shocks.
+    doubt = 2 * ((share - 1 - trend * months) ** 2).sum() / (len(months) - 2) / (months @ months)
+    rate = min(trend + (_USUAL_FADING - trend) * doubt / (doubt + _FADING_VARIANCE), 0)
+    ahead = np.cumsum(_FADING_DAMPING ** (np.arange(horizon) * 12 / season))
+    return np.exp(rate * 12 / season * (np.minimum(age, season)[:, None] + ahead))
 
 
 def _cube_root_moments(mean: Floats, variance: Floats) -> tuple[Floats, Floats]:
@@ -93,11 +104,14 @@ def _cube_root_moments(mean: Floats, variance: Floats) -> tuple[Floats, Floats]:
     return root * (1 - spread**2), root * spread
 
 
-def _band(life: Floats, mean: Floats, variance: Floats, width: Floats) -> tuple[Floats, Floats]:
+def _band(
+    life: Floats, mean: Floats, variance: Floats, regular: NDArray[np.bool_], width: float
+) -> tuple[Floats, Floats]:
+    """An intermittent part is zero more often than one time in ten, so its band starts there."""
     centre, spread = _cube_root_moments(mean, variance)
-    low, high = (np.maximum(centre + side * width[:, None] * spread, 0) for side in (-1, 1))
+    reach = np.where(regular, width, NORMAL_WIDTH)[:, None] * spread
+    low, high = np.maximum(centre - reach, 0) * regular[:, None], np.maximum(centre + reach, 0)
     low, high = low * low * low, high * high * high
-    low[(life == 0).sum(axis=1) > (1 - COVERAGE) / 2 * (life >= 0).sum(axis=1)] = 0
     counted = _is_counted(life)
     return np.minimum(np.where(counted, low.round(), low), mean), np.maximum(
         np.where(counted, high.round(), high), mean
@@ -106,14 +120,14 @@ def _band(life: Floats, mean: Floats, variance: Floats, width: Floats) -> tuple[
 
 def _is_counted(demand: Floats) -> NDArray[np.bool_]:
     """Whether each part sells in whole pieces, as a column."""
-    return ~(np.floor(demand) < demand).any(axis=1, keepdims=True)
+    return np.logical_not((np.floor(demand) < demand).any(axis=1, keepdims=True))
 
 
 def _rehearse(demand: Floats, season: int) -> float:
     """How many standard deviations held 80% of regular parts' demand when the latest periods were held back."""
     held = min(season, demand.shape[1] // 6)
     sample = demand[:: -(-len(demand) // _REHEARSED) or 1]
-    sample = sample[~is_intermittent(sample)]
+    sample = sample[~is_intermittent(sample, season)]
     usual = 1.1 * NORMAL_WIDTH  # the model's own variance leaves out the doubt about the model
     if held < 2 or not len(sample):
         return usual

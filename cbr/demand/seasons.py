@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cbr.demand.averaging import model_weights
-from memory.compiled import kernel
+from memory.compiled import inlined, kernel
 
 Floats = NDArray[np.float64]
 
@@ -84,8 +84,9 @@ def _shrink(swings: Floats, offers: list[Floats], trust: float) -> Floats:
     roots = 2 * np.sqrt(1 + filled) * known
     roots -= (np.einsum("iys->i", roots) / np.maximum(_total(counts), 1))[:, None, None] * known
     mean = np.einsum("iys->is", roots) / np.maximum(counts, 1)
+    sold = (counts > 0) & (own > 1e-9 - 1)  # a period that was zero every year says nothing about the noise
     scatter = (roots - mean[:, None]) * known
-    squares, repeats = np.einsum("iys,iys->i", scatter, scatter) + 1e-12, _total(np.maximum(counts - 1, 0))
+    squares, repeats = np.einsum("iys,iys->i", scatter, scatter) + 1e-12, _total((counts - 1) * sold)
     times_seen = season / _total(1 / np.maximum(counts, 0.5))
 
     waves, harmonics = _waves(season)
@@ -133,7 +134,7 @@ def _total(table: NDArray) -> Floats:
 
 @kernel
 def _fill_swings(demand: Floats, season: int, swings: Floats) -> None:
-    """The trend is the centred mean of a year, continued at half its growth where there is no whole year around."""
+    """The trend is the centred mean of a year, continued in a line where there is no whole year around."""
     periods, half = demand.shape[1], season // 2
     trend, offset = np.empty(periods), swings.shape[1] - periods
     for part in range(len(demand)):
@@ -151,9 +152,19 @@ def _fill_swings(demand: Floats, season: int, swings: Floats) -> None:
             continue
         reach = min(season, last - first)
         for edge, step in ((last, 1), (first, -1)):
-            growth = (trend[edge] / trend[edge - step * reach]) ** (0.5 / max(reach, 3))
-            growth = min(max(growth, 1 - 1.2 / season), 1 + 1.2 / season) if growth == growth else 1.0
+            growth = _steady_growth(series, edge + step * half, step, min(reach + 1, season), season)
             for t in range(edge + step, periods if step > 0 else -1, step):
-                trend[t] = trend[t - step] * growth if abs(t - edge) <= half else np.nan
+                trend[t] = max(trend[t - step] + growth, trend[edge] / 2) if abs(t - edge) <= half else np.nan
         for t in range(periods):
             swings[part, offset + t] = series[t] / trend[t] - 1
+
+
+@inlined
+def _steady_growth(series: Floats, end: int, step: int, pairs: int, season: int) -> float:
+    """Growth per period toward `end`, from changes over a year, damped as far as these are few or disagree."""
+    total, squares, count = 0.0, 0.0, 0
+    for t in range(end, end - step * pairs, -step):
+        change = series[t] - series[t - step * season]
+        if change == change:
+            total, squares, count = total + change, squares + change * change, count + 1
+    return total**3 / (count * squares * season**2) if squares else 0.0

@@ -21,6 +21,7 @@ SMOOTHERS = np.array(
     [(level, 0, 0, 0.14) for level in _LEVEL_NOISES]
     + [(level, slope, 0.93, 0.016) for level in _LEVEL_NOISES for slope in (0.003, 0.03)]
     + [(level, slope, 0.9, 0.016) for level in (0, 0.06, 1) for slope in (0.0015, 0.025, 0.4)]
+    + [(0, 0.1, 0.99, 0.004), (0, 1, 0.999, 0.001)]
 )
 """By month: the variances of the level's step and of the slope, over that of the noise; the damping; the prior."""
 _MEMORY = 0.95
@@ -53,8 +54,8 @@ class Fits(NamedTuple):
     squares: Floats  # discounted, of the errors one period ahead
     lead_squares: Floats
     errors: Floats  # how many went into those sums, discounted alike
-    seen: NDArray[np.int64]
     unseen: Floats  # periods since the last known one
+    seen: NDArray[np.int64]
 
 
 class Outlook(NamedTuple):
@@ -93,7 +94,8 @@ def run_smoothers(demand: Floats, factors: Floats, bank: Bank) -> Fits:
     if demand.shape[1] > len(bank.level_gain) or len(factors) != len(demand):
         raise ValueError(f"a history of shape {demand.shape} does not fit the smoothers or the factors")
     parts = len(demand)
-    fits = Fits(*np.zeros((4, parts, len(SMOOTHERS))), np.zeros(parts), np.zeros(parts, np.int64), np.zeros(parts))
+    by_smoother, by_part = np.zeros((4, parts, len(SMOOTHERS))), np.zeros((2, parts))
+    fits = Fits._make([*by_smoother, *by_part, np.zeros(parts, np.int64)])
     _run(np.ascontiguousarray(demand), np.ascontiguousarray(factors), bank, fits)
     return fits
 
@@ -114,7 +116,7 @@ def smoother_bank(season: int) -> Bank:
         error = level + 1
         log_spread = memory * log_spread + np.log(error)
         tables[:, seen] = level / error, both / error, 1 / error, log_spread, slope - both**2 / error
-    return Bank(*tables, level_noise, slope_noise, damping, memory, round(_LEAD_MONTHS / month))
+    return Bank._make([*tables, level_noise, slope_noise, damping, memory, round(_LEAD_MONTHS / month)])
 
 
 @kernel

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from cbr.demand.answers import ConvertedGroup, ConvertedSeries, or_none
 from cbr.demand.groups import about, text_column
@@ -12,6 +13,7 @@ from memory.demand.groups import Grouping
 from memory.demand.history import History
 
 STAGES = ("before", "after")
+_BLOCK = 20_000
 
 
 def errors_by_part(history: History, grouping: Grouping, conversion: Conversion, negatives: Negatives) -> pd.DataFrame:
@@ -19,13 +21,16 @@ def errors_by_part(history: History, grouping: Grouping, conversion: Conversion,
     rows = np.flatnonzero((grouping.closest >= 0) & (grouping.closest != np.arange(len(history.parts))))
     bases, matched = grouping.closest[rows], grouping.matched[rows]
     recent = history.demand[:, -grouping.rule.periods :] if len(rows) else np.empty((len(history.parts), 1))
-    before = recent[rows], recent[bases]
     # The unmatched are shifted apart from the members, so that they leave the group's figures alone.
-    after = correct_negatives(convert(*before, conversion), before[1], 2 * bases + matched, negatives)
+    sets = 2 * bases + matched
+    figures = np.empty((len(STAGES), len(Errors._fields), len(rows)))
+    for block in _blocks_of_whole(sets):
+        demand, basis = recent[rows[block]], recent[bases[block]]
+        after = correct_negatives(convert(demand, basis, conversion), basis, sets[block], negatives)
+        figures[..., block] = errors(demand, basis), errors(*after)
     names = text_column(history.parts)
     columns = {"part": names[rows], "basis": names[bases], "matched": matched, "matches": grouping.matches[rows]}
-    for stage, series in zip(STAGES, (before, after), strict=True):
-        found = errors(*series)
+    for stage, found in zip(STAGES, map(Errors._make, figures), strict=True):
         columns |= {f"{name}_{stage}": values for name, values in found._asdict().items()}
         columns[f"signal_ok_{stage}"] = np.abs(found.signal) <= SIGNAL_LIMIT
         columns[f"peak_ok_{stage}"] = np.abs(found.peak_signal) <= SIGNAL_LIMIT
@@ -54,6 +59,12 @@ def converted_group(
         for row, was, became in zip(rows, before.tolist(), after.tolist(), strict=True)
     )
     return ConvertedGroup(series[0].part, conversion, negatives, tuple(history.last_names(periods)), series)
+
+
+def _blocks_of_whole(sets: NDArray[np.int64]) -> list[NDArray[np.int64]]:
+    """The places of `sets` in blocks that bound the memory taken, without splitting a set."""
+    order = np.argsort(sets, kind="stable")
+    return np.split(order, np.unique(np.searchsorted(sets[order], sets[order[_BLOCK::_BLOCK]])))
 
 
 def _averaged(by_part: pd.DataFrame, keys: list[str]) -> pd.DataFrame:

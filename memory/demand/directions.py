@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from memory import limits
@@ -87,7 +88,7 @@ def _criterion(demand: NDArray, recent: NDArray, count: NDArray, rule: Rule) -> 
         before = np.full((len(recent) + window - 1, len(demand)), np.nan)
         on_record = demand[:, -len(recent) - window : -1].T
         before[len(before) - len(on_record) :] = on_record
-        return sum(before[lag : lag + len(recent)] for lag in range(window)) / np.float64(window)
+        return sliding_window_view(before, window, axis=0).mean(axis=-1) if len(recent) else recent
     if rule.level is not None:
         return np.full(len(demand), rule.level, np.float64)
     mean = np.nansum(recent, axis=0) / count

@@ -4,7 +4,6 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +19,8 @@ _PARTS_AT_ONCE = 20_000
 _LONGEST_QUIET = 10
 
 
-class Ledger(NamedTuple):
+@dataclass(frozen=True)
+class Ledger:
     """All entries of one grain and kind: part `rows[i]` has entries `bounds[i]` to `bounds[i + 1]`, oldest first.
 
     A NaN quantity says that the period is unknown. A period without an entry is unknown too, but in a ledger of
@@ -34,7 +34,7 @@ class Ledger(NamedTuple):
     periods: NDArray[np.int32]
     quantities: NDArray[np.float64]
 
-    @property
+    @cached_property
     def span(self) -> range:
         return range(self.periods[self.bounds[:-1]].min(), self.periods[self.bounds[1:] - 1].max() + 1)
 
@@ -93,6 +93,10 @@ class History:
             return np.nansum(year, axis=1) * self.season / (~np.isnan(year)).sum(axis=1)
 
 
+def coarsest_grain(ledgers: Sequence[Ledger]) -> Grain:
+    return GRAINS[max((GRAINS.index(ledger.grain) for ledger in ledgers), default=0)]
+
+
 def sum_up(parts: Sequence[str], ledgers: Sequence[Ledger], grain: Grain, periods: range) -> NDArray[np.float64]:
     """Demand by part and period. A stated total outranks the days or weeks within it, so nothing counts twice."""
     demand = np.full((len(parts), len(periods)), np.nan)
@@ -109,7 +113,7 @@ def sum_up(parts: Sequence[str], ledgers: Sequence[Ledger], grain: Grain, period
 
 def build_history(parts: Sequence[str], ledgers: Sequence[Ledger], grain: Grain | None = None) -> History:
     """By default weeks where demand was given in weeks, and otherwise months."""
-    coarsest = max((ledger.grain for ledger in ledgers), key=GRAINS.index, default="day")
+    coarsest = coarsest_grain(ledgers)
     grain = grain or ("week" if coarsest == "week" else "month")
     if grain == "week" and coarsest == "month":
         raise InputError.at("grain", "demand that was given by month cannot be split into weeks")
@@ -203,7 +207,8 @@ def _enter_sums(demand: NDArray[np.float64], ledger: Ledger, grain: Grain, perio
             sums += np.bincount(owners[inside] * len(whole) + column_of_day[days[inside]], values[inside], len(sums))
         return sums.reshape(n_rows, -1) / length
 
-    columns = np.unique(ledger.periods if not ledger.transactions else ledger.periods[:0])
+    # In a table, a part's period is known only if it has an entry in each column that falls into it.
+    columns = np.unique(ledger.periods[:0] if ledger.transactions else ledger.periods)
     expected = add_up(columns, np.zeros(len(columns), np.int64), 1, np.ones(len(columns)))
     for rows, owners, entries in _pieces(ledger):
         sums = add_up(ledger.periods[entries], owners, len(rows), ledger.quantities[entries])

@@ -52,7 +52,8 @@ def pick_bases(parts: Directions, needed: int, most: int) -> NDArray[np.int64]:
     judges = _spread(count, 8 * len(candidates))
     margins = np.zeros((len(candidates), len(judges)), np.float32)
     _fill_margins(parts.take(judges), parts.take(candidates), needed, _CHOOSE, margins)
-    left, picked = np.ones(len(judges), np.float32), []
+    left = np.ones(len(judges), np.float32)
+    picked: list[np.intp] = []
     while len(picked) < most and count:
         best = (margins @ left).argmax()
         members = margins[best] * left > 0

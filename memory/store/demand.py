@@ -1,13 +1,14 @@
 """The demand table: for each part and grain, its periods and quantities as two packed arrays."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from memory.demand.history import History, Ledger, build_history, sum_up, whole_periods
+from memory.demand.history import History, Ledger, build_history, coarsest_grain, sum_up, whole_periods
 from memory.demand.periods import GRAINS, period_names, period_of
 from memory.errors import InputError, NotFoundError
 from memory.progress import stage
@@ -125,7 +126,7 @@ def read_demand_rows(db: Connection) -> "pd.DataFrame":
     import pandas as pd
 
     parts, ledgers = _read_ledgers(db)
-    grain = max((ledger.grain for ledger in ledgers), key=GRAINS.index, default="month")
+    grain = coarsest_grain(ledgers)
     if len(ledgers) == 1 and ledgers[0].transactions:
         ledger = ledgers[0]
         rows, periods, quantities = ledger.rows.repeat(np.diff(ledger.bounds)), ledger.periods, ledger.quantities
@@ -158,6 +159,7 @@ def _read_ledgers(db: Connection) -> tuple[list[str], list[Ledger]]:
                 "SELECT 1 FROM demand WHERE grain = ? AND transactions = ?", (grain, transactions)
             ).fetchone():
                 continue
+            # `+` keeps SQLite from the index: it serves the question above, but a scan in key order reads faster.
             query = "SELECT part, periods, quantities FROM demand WHERE +grain = ? AND +transactions = ? ORDER BY part"
             names, sizes, periods, quantities = [], [0], bytearray(), bytearray()
             for part, its_periods, its_quantities in db.execute(query, (grain, transactions)):
@@ -173,7 +175,7 @@ def _read_ledgers(db: Connection) -> tuple[list[str], list[Ledger]]:
         return found[0][0], [found[0][1]]
     parts = sorted({part for names, _ in found for part in names})
     row_of = {part: row for row, part in enumerate(parts)}
-    return parts, [ledger._replace(rows=np.array([row_of[part] for part in names])) for names, ledger in found]
+    return parts, [replace(ledger, rows=np.array([row_of[part] for part in names])) for names, ledger in found]
 
 
 def _given_rows(batch: DemandBatch, days: NDArray[np.int64]) -> Iterator[dict[str, _Row]]:
@@ -210,10 +212,16 @@ def _given_rows(batch: DemandBatch, days: NDArray[np.int64]) -> Iterator[dict[st
         }
 
 
+def _period_at(row: _Row, place: int) -> int:
+    return int(np.frombuffer(row.periods, PERIOD)[place])
+
+
 def _merged(old: _Row, new: _Row, span: range) -> _Row:
     """`span` is that of the whole batch. A blank never replaces a figure."""
     if old == new:
         return old
+    if (old.transactions or not new.transactions) and _period_at(old, -1) < _period_at(new, 0):
+        return _Row(old.transactions, old.periods + new.periods, old.quantities + new.quantities)
     before, given = old.entries(), new.entries()
     figures = {period: quantity for period, quantity in given.items() if quantity == quantity}
     if old.transactions:
