@@ -40,10 +40,12 @@ def inlined(function: Function) -> Function:
     return cast(Function, njit(inline="always", error_model="numpy")(function))
 
 
-@intrinsic
-def count_bits(context: Any, word: Any) -> Any:
-    """The number of set bits in a 64-bit word, as one instruction. For use inside kernels."""
+def _count_bits(context: Any, word: Any) -> Any:
     return types.int64(types.uint64), lambda context, builder, signature, args: builder.ctpop(args[0])
+
+
+count_bits = cast(Callable[[Any], int], intrinsic(_count_bits))
+"""The number of set bits in a 64-bit word, as one instruction. For use inside kernels."""
 
 
 class _CompilerNotice(event.Listener):

@@ -1,6 +1,7 @@
 """Many short strings held as one, so that a million ids load at once and take little memory."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,9 @@ class Texts:
 
     def __len__(self) -> int:
         return len(self._starts) - 1
+
+    def __iter__(self) -> Iterator[str]:
+        return (self._text[start:end] for start, end in pairwise(self._starts))
 
     def __getitem__(self, place: int) -> str:
         return self._text[self._starts[place] : self._starts[place + 1]]
