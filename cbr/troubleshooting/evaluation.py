@@ -67,7 +67,7 @@ def evaluate(history: History) -> pd.DataFrame:
         "calibration": _bands(risk[:, history.affected > 0].ravel(), truth[:, history.affected > 0].ravel()),
         "cures": {"asked": cures["asked"]}
         | {way: _ratio(cures[way], cures["asked"]) for way in ("first_three", "commonest_three")},
-        "notes": _notes(history, bool(by_date), len(truth), cures["asked"]),
+        "notes": _notes(history, bool(by_date), base, truth, cures["asked"]),
     }
     return table
 
@@ -161,13 +161,19 @@ def _ratio(part: float, whole: float) -> float | None:
     return float(part / whole) if whole else None
 
 
-def _notes(history: History, by_date: bool, tested: int, cures: int) -> list[str]:
-    if not tested:
+def _notes(history: History, by_date: bool, base: NDArray, truth: NDArray, cures: int) -> list[str]:
+    if not len(truth):
         return ["A backtest needs cast parts of at least two different designs."]
     how = (
         "from what was on record before it" if by_date else "from other blocks of part ids, as few episodes have dates"
     )
-    notes = [f"Each of {counted(tested, 'cast part')} was predicted {how}, never from a copy of its design."]
+    notes = [f"Each of {counted(len(truth), 'cast part')} was predicted {how}, never from a copy of its design."]
+    expected, came = float(base.sum()), float(truth.sum())
+    if by_date and expected and abs(came - expected) > max(0.25 * expected, 3 * expected**0.5):
+        notes.append(
+            f"They had {came / expected:.1f} times the defects of the parts before them, which no prediction could "
+            "know. The shop may have changed; new parts have also had less time to show their troubles."
+        )
     if not history.sound.any():
         notes.append("No sound part is on record, so these figures are shares among parts that had trouble.")
     if not cures:

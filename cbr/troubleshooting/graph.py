@@ -28,9 +28,8 @@ def history_graph(history: History, least: int) -> nx.DiGraph:
     graph, log = nx.DiGraph(), history.log
 
     def node(kind: str, name: str | None, **facts: int) -> str:
-        label = _NOT_XML.sub(" ", name or "")
-        graph.add_node(f"{kind}: {label}", kind=kind, label=label, **facts)
-        return f"{kind}: {label}"
+        graph.add_node(f"{kind}: {name}", kind=kind, label=name, **facts)
+        return f"{kind}: {name}"
 
     for defect in np.unique(log.defect[history.troubles]).tolist():
         node("defect", history.defect_names[defect], parts=history.affected.item(defect))
@@ -93,7 +92,7 @@ def graph_bytes(graph: nx.DiGraph, format: GraphFormat) -> bytes:
         return json.dumps(nx.node_link_data(graph, edges="edges")).encode()
     stream = io.BytesIO()
     nx.write_graphml_xml(graph, stream)
-    return stream.getvalue()
+    return _NOT_XML.sub("\ufffd", stream.getvalue().decode()).encode()  # ElementTree would let them through
 
 
 def _check_size(graph: nx.DiGraph, more: int, option: str) -> None:

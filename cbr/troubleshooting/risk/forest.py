@@ -54,7 +54,9 @@ def find_leaves(nodes: NDArray[np.void], inputs: Inputs, roots: Ints | None = No
     """The leaf of each design in each tree."""
     roots = np.zeros(1, np.int32) if roots is None else roots
     leaves = np.empty((inputs.features.height, len(roots)), np.int32)
-    _descend(roots, nodes, *inputs.features, inputs.ranks, np.zeros(inputs.width, np.int32), leaves)
+    _descend(
+        roots, nodes, *inputs.features, inputs.ranks, np.zeros(inputs.width, np.int32), np.empty_like(roots), leaves
+    )
     return leaves
 
 
@@ -259,20 +261,26 @@ def _descend(
     features: Ints,
     ranks: Floats,
     has: Ints,
+    going: Ints,
     leaves: Ints,
 ) -> None:
+    """All trees take a step in turn, so that their waits for memory overlap. `has` and `going` are scratch."""
     for row in range(len(leaves)):
         for at in range(starts[row], starts[row + 1]):
             has[features[at]] = 1
         for tree in range(len(roots)):
-            node = nodes[roots[tree]]
-            while node.test:
+            going[tree], leaves[row, tree] = tree, roots[tree]
+        left = len(roots)
+        while left:
+            stepping, left = left, 0
+            for at in range(stepping):
+                tree = going[at]
+                node = nodes[leaves[row, tree]]
                 if node.test < len(has):
-                    node = nodes[node.next + has[node.test]]
+                    side = has[node.test] & (node.test > 0)
                 else:
-                    node = nodes[
-                        node.next + _is_above(ranks[row, node.test - len(has)], node.threshold, node.blank > 0)
-                    ]
-            leaves[row, tree] = node.next
+                    side = np.int32(_is_above(ranks[row, node.test - len(has)], node.threshold, node.blank > 0))
+                leaves[row, tree], going[left] = node.next + side, tree
+                left += node.test > 0
         for at in range(starts[row], starts[row + 1]):
             has[features[at]] = 0
