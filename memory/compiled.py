@@ -44,7 +44,7 @@ def _count_bits(context: Any, word: Any) -> Any:
     return types.int64(types.uint64), lambda context, builder, signature, args: builder.ctpop(args[0])
 
 
-count_bits = cast(Callable[[Any], int], intrinsic(_count_bits))
+count_bits = cast(Callable[[Any], Any], intrinsic(_count_bits))
 """The number of set bits in a 64-bit word, as one instruction. For use inside kernels."""
 
 

@@ -46,7 +46,7 @@ class Demand(Front):
 
     def part_demand(self, part: str, horizon: int = HORIZON, *, grain: Period | None = None) -> PartDemand:
         """One part's recent demand, its group and its forecast. It is quick once `forecast` has run."""
-        limits.check_whole("horizon", horizon, 1, LONGEST_HORIZON)
+        horizon = limits.check_whole("horizon", horizon, 1, LONGEST_HORIZON)
         return self._planner.of_part(limits.check_name("part", part), horizon, _check_grain(grain))
 
     def forecast(
@@ -57,7 +57,7 @@ class Demand(Front):
         A part without history has a forecast `borrowed` from its most similar parts. Demand given by day is forecast
         by month, unless `grain` is `week`.
         """
-        limits.check_whole("horizon", horizon, 1, LONGEST_HORIZON)
+        horizon = limits.check_whole("horizon", horizon, 1, LONGEST_HORIZON)
         return self._planner.forecast(horizon, _check_parts("parts", parts, limits.BATCH), _check_grain(grain))
 
     @property
@@ -121,7 +121,7 @@ class Demand(Front):
         """Up to `most` parts whose demand matches this one's, closest first. The options are `demand_groups`'s."""
         from cbr.demand.groups import alike_table
 
-        rule = Rule(criterion, periods, min_matches, level, window)
+        rule = Rule(criterion, periods, min_matches, level, window).checked()
         limits.check_whole("most", most, 1, limits.PAGE_SIZE)
         with self._store.reading() as db:
             history = self._planner.history(db, _check_grain(grain))
@@ -175,7 +175,7 @@ class Demand(Front):
         from cbr.demand.verify import converted_group
 
         _check_conversion(conversion, negatives)
-        rule, parts = Rule(periods=periods), _check_parts("parts", parts, MOST_CONVERTED)
+        rule, parts = Rule(periods=periods).checked(), _check_parts("parts", parts, MOST_CONVERTED)
         with self._store.reading() as db:
             history = self._planner.history(db, _check_grain(grain))
         if parts is None:
@@ -185,7 +185,7 @@ class Demand(Front):
 
 def _plan(rule: Rule, basis: Sequence[str] | None, classes: int, groups: int, grain: Period | None) -> Plan:
     return Plan(
-        rule,
+        rule.checked(),
         _check_parts("basis", basis, MOST_GROUPS),
         limits.check_whole("classes", classes, 1, MOST_CLASSES),
         limits.check_whole("groups", groups, 1, MOST_GROUPS),

@@ -32,16 +32,18 @@ class Rule:
     level: float | None = None
     window: int = 3
 
-    def __post_init__(self) -> None:
+    def checked(self) -> "Rule":
+        """The same rule in plain Python numbers, if it makes sense."""
         limits.check_choice("criterion", self.criterion, get_args(Criterion))
-        limits.check_whole("periods", self.periods, 2, MOST_PERIODS)
-        limits.check_whole("window", self.window, 1, MOST_PERIODS)
-        if self.min_matches is not None and limits.check_whole("min_matches", self.min_matches, 1) > self.periods:
-            raise InputError.at("min_matches", f"{self.min_matches} is more than the {self.periods} periods compared")
-        if self.level is not None:
-            limits.check_number("level", self.level)
-            if self.criterion != "fixed":
-                raise InputError.at("level", "belongs to the fixed criterion alone")
+        periods = limits.check_whole("periods", self.periods, 2, MOST_PERIODS)
+        window = limits.check_whole("window", self.window, 1, MOST_PERIODS)
+        matches = None if self.min_matches is None else limits.check_whole("min_matches", self.min_matches, 1)
+        level = None if self.level is None else limits.check_number("level", self.level)
+        if matches and matches > periods:
+            raise InputError.at("min_matches", f"{matches} is more than the {periods} periods compared")
+        if level is not None and self.criterion != "fixed":
+            raise InputError.at("level", "belongs to the fixed criterion alone")
+        return Rule(self.criterion, periods, matches, level, window)
 
     @property
     def needed(self) -> int:

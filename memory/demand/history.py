@@ -163,8 +163,8 @@ def _with_quiet_days(ledger: Ledger) -> tuple[int, int]:
     entries, weekdays = np.bincount(ledger.periods - span.start), weekday(span)
     by_weekday = np.bincount(weekdays, entries, minlength=7)
     days_off = by_weekday < by_weekday.max() / 10
-    quiet_share = np.mean(entries[~days_off[weekdays]] == 0)
-    quiet = min(int(np.log(0.05) / np.log(quiet_share)), _LONGEST_QUIET) if quiet_share else 0
+    quiet_share = np.mean(entries[~days_off[weekdays]][-250:] == 0)  # in the last year
+    quiet = sum(float(quiet_share) ** days > 0.05 for days in range(1, _LONGEST_QUIET + 1))
     first, stop = span.start - quiet, span.stop + quiet
     while days_off[weekday(first - 1)] or str(np.datetime64(first - 1, "D")).endswith("-01-01"):
         first -= 1

@@ -26,7 +26,7 @@ def settled_columns(demand: NDArray[np.float64], season: int, cut_short: bool) -
             first = np.flatnonzero(active[:start] == 0)[-1] + 1
     elif cut_short:
         stop = np.flatnonzero(active)[-1] + 1
-    if stop == len(active) and _is_last_short(demand[:: -(-len(demand) // _WITNESSES), first:], season):
+    if _is_last_short(demand[:: -(-len(demand) // _WITNESSES), first:stop], season):
         stop -= 1
     return slice(int(first), int(stop))
 
