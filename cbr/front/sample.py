@@ -6,6 +6,7 @@ from cbr.front.base import Front
 from cbr.intake.terms import TABLES, Options
 from memory.errors import ConflictError
 from memory.store.integrity import holds_records
+from memory.store.settings import read_setting, write_setting
 
 
 @dataclass(frozen=True)
@@ -32,4 +33,10 @@ class Sample(Front):
             for plan in plans:
                 plan.check(db)
                 plan.store(db)
+            write_setting(db, "sample", True)
         return LoadedSample(sample.parts["part"].nunique(), *map(len, (sample.episodes, sample.prices, sample.demand)))
+
+    def holds_sample(self) -> bool:
+        """Whether this castbook began as the synthetic sample, and so is no place for real records."""
+        with self._store.reading() as db:
+            return read_setting(db, "sample", False) and holds_records(db)

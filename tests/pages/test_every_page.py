@@ -20,10 +20,10 @@ def check_all(client, *starts):
     for page in pages:
         assert page.status == 200, page.address
         for slip in ("went wrong in the server", "bound method", "Undefined", " None ", " nan "):
-            assert slip not in page.text.replace("None on record", "").replace("None of", ""), (page.address, slip)
+            assert slip not in page.text, (page.address, slip)
         # The content security policy would block these.
         assert not page.all("style") and all("src" in script for script in page.all("script")), page.address
-        assert not [name for _, found in page.elements for name in found if name == "style" or name.startswith("on") and name != "open"]
+        assert not [name for _, found in page.elements for name in found if name.startswith(("style", "on"))]
         assert all(address.startswith("/") and not address.startswith("//") for address in page.addresses())
         assert all("alt" in image for image in page.all("img")), page.address
         ids = [found["id"] for _, found in page.elements if "id" in found]
@@ -49,6 +49,7 @@ def test_an_empty_castbook_opens_at_the_import_and_offers_the_sample(book, clien
 
     assert "sample is loaded" in visit(client, "/import/sample", {}).text
     assert book.parts().total > 2_000
+    assert "holds the synthetic sample" in visit(client, "/import").text
     assert "never mixed" in visit(client, "/import/sample", {}).text
 
 
@@ -76,7 +77,12 @@ def test_a_reader_is_shown_no_form_that_would_be_refused(shop):
     pages = check_all(client, "/").values()
 
     posts = {form.get("action", page.address) for page in pages for form in page.all("form") if form.get("method")}
-    assert {address.partition("?")[0] for address in posts} == {"/review/model", "/study", "/demand/backtest", "/sign-out"}
+    assert {address.partition("?")[0] for address in posts} == {
+        "/review/model",
+        "/study",
+        "/demand/backtest",
+        "/sign-out",
+    }
     assert client.post("/part/delete?id=C").status_code == 403
 
 

@@ -45,7 +45,7 @@ def test_a_new_revision_keeps_the_old_and_is_not_yet_cast(shop, client):
 def test_deleting_episodes_with_a_part_needs_consent(shop, client):
     assert submit(client, "/part/delete?id=B").status == 409
     assert "Deleted" in submit(client, "/part/delete?id=B", with_episodes="on").text
-    assert shop.parts("B").total == 1  # the odd id holds a b
+    assert [part.part for part in shop.parts().parts] == [ODD_ID, "C"]
 
 
 def test_blanking_an_episodes_fields_clears_them(shop, client):
@@ -55,7 +55,9 @@ def test_blanking_an_episodes_fields_clears_them(shop, client):
 
 
 def test_an_episode_of_an_unknown_part_offers_to_add_it(shop, client):
-    refused = submit(client, "/episodes/new", part="Z", defect="scab", **{"c-name": ["heat", "t"], "c-value": ["007", "1390"]})
+    refused = submit(
+        client, "/episodes/new", part="Z", defect="scab", **{"c-name": ["heat", "t"], "c-value": ["007", "1390"]}
+    )
     assert refused.status == 404 and "Add it as a new part" in refused.text
 
     visit(client, refused.address, refused.fields() | {"create_part": "on"})
@@ -68,7 +70,9 @@ def test_quotes_and_attachments_come_and_go(shop, client):
     visit(client, "/part/prices/delete?id=C", quote)
     assert shop.prices("C").prices == ()
 
-    assert "a.png" in visit(client, "/attachments?part=C&back=/part?id=C", {"file": (io.BytesIO(picture()), "a.png")}).text
+    assert (
+        "a.png" in visit(client, "/attachments?part=C&back=/part?id=C", {"file": (io.BytesIO(picture()), "a.png")}).text
+    )
     visit(client, "/attachments/1/delete", {})
     assert shop.attachments(part="C").attachments == ()
 
@@ -88,7 +92,7 @@ def test_bad_rows_are_listed_and_can_be_skipped(shop, client):
     shown = upload(client, "part,defect\nB,scab\nZ,scab\n", "episodes")
     assert "cannot be imported yet" in shown.text and "“Create parts”" in shown.text and "--" not in shown.text
     refused = next(address for address in shown.addresses() if "refused" in address)
-    assert pd.read_excel(io.BytesIO(client.get(refused).data))["part"].tolist() == ["Z"]
+    assert pd.read_excel(io.BytesIO(client.get(refused).data), engine="openpyxl")["part"].tolist() == ["Z"]
 
     skipping = visit(client, shown.address, shown.fields() | {"skip_bad_rows": "on"})
     visit(client, skipping.address, skipping.fields() | {"confirm": ""})

@@ -25,6 +25,9 @@ class Page(HTMLParser):
     def all(self, tag):
         return [attributes for name, attributes in self.elements if name == tag]
 
+    def is_waiting(self):
+        return any("data-waiting" in attributes for _, attributes in self.elements)
+
     def addresses(self):
         found = (attributes.get(name) for _, attributes in self.elements for name in ("href", "src", "data-from"))
         return [address.partition("#")[0] for address in found if address and not address.startswith("#")]
@@ -35,7 +38,7 @@ class Page(HTMLParser):
         sent = [each for each in inputs if each.get("type") not in ("radio", "checkbox") or "checked" in each]
         fields = {}
         for each in sent:
-            fields.setdefault(each["name"], []).append(each.get("value", "on"))
+            fields.setdefault(each["name"], []).append(each.get("value", ""))
         return fields
 
 
@@ -43,7 +46,7 @@ def visit(client, address, data=None):
     """The page at an address, or that a form leads to, once nothing on it is waiting."""
     response = client.open(address, method="GET" if data is None else "POST", data=data, follow_redirects=True)
     deadline = time.monotonic() + 300
-    while any("data-waiting" in attributes for _, attributes in (page := Page(response)).elements):
+    while (page := Page(response)).is_waiting():
         assert time.monotonic() < deadline, page.text
         time.sleep(0.1)
         response = client.get(page.address)

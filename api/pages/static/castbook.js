@@ -77,6 +77,10 @@ window.addEventListener("pageshow", () => {
   for (const form of document.forms) form.ariaBusy = null;
 });
 
+window.addEventListener("beforeprint", () => {
+  for (const entry of document.querySelectorAll("#risks > .entry:not(.rest)")) entry.open = true;
+});
+
 // The note that something was saved is shown once, not on every reload.
 const address = new URL(location);
 if (address.searchParams.has("done")) {

@@ -14,11 +14,19 @@ function close(input) {
   input.removeAttribute("aria-activedescendant");
 }
 
+// 202 says that the index is still being built.
+async function fetchSuggestions(address, signal) {
+  const response = await fetch(address, { signal });
+  if (response.status !== 202) return response.ok ? response.json() : [];
+  await new Promise((resume) => setTimeout(resume, 300));
+  return fetchSuggestions(address, signal);
+}
+
 async function suggest(input) {
   close(input);
   asking = new AbortController();
   const address = `${input.dataset.suggest}?${new URLSearchParams({ q: input.value })}`;
-  const found = await fetch(address, { signal: asking.signal }).then((response) => response.json()).catch(() => []);
+  const found = await fetchSuggestions(address, asking.signal).catch(() => []);
   const taken = [...(input.closest(".picker")?.querySelectorAll("[type=hidden]") ?? [])].map((chip) => chip.value);
   const options = found.filter(({ text }) => !taken.includes(text)).map(option);
   if (!options.length || document.activeElement !== input) return;

@@ -34,7 +34,8 @@ def forecast() -> Page:
     largest = ask(_largest, book=book)
     if not part and largest.answer is not None and len(largest.answer):
         part = largest.answer["part"].iloc[0]
-    return render("demand/forecast.html", largest=largest, part=part, outlook=part and ask(book.part_demand, part=part))
+    outlook = part and ask(book.part_demand, part=part)
+    return render("demand/forecast.html", largest=largest, part=part, outlook=outlook, has_page=_is_stored(part))
 
 
 @views.get("/demand/backtest")
@@ -99,6 +100,14 @@ def _verified(book: Castbook, leader: str, conversion: Any, negatives: Any, **ru
     own = errors[errors["basis"] == leader]
     members = own[own["matched"]].sort_values(["matches", "mape_after"], ascending=[False, True])
     return {"members": members, "means": errors_by_group(own)}
+
+
+def _is_stored(part: str | None) -> bool:
+    """Demand may name parts that have no other record."""
+    try:
+        return bool(part and current_book().part(part))
+    except NotFoundError:
+        return False
 
 
 def _largest(book: Castbook) -> Any:

@@ -21,7 +21,8 @@ _SWITCHES = ("skip_bad_rows", "create_parts", "complete", "blanks_are_zero")
 
 @views.get("/import")
 def start() -> Page:
-    return render("imports/start.html", is_empty=current_book().is_empty())
+    is_empty = current_book().is_empty()
+    return render("imports/start.html", is_empty=is_empty, holds_sample=not is_empty and current_book().holds_sample())
 
 
 @views.post("/import")

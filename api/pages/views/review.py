@@ -8,11 +8,12 @@ from flask.typing import ResponseReturnValue as Page
 
 from api.context import current_book
 from api.operations import only_reads
-from api.pages import forms
+from api.pages import files, forms
 from api.pages.addresses import go_to, page
 from api.pages.forms import render
 from api.pages.waiting import ask, named_job, start_job
 from api.pages.wording import USUAL_MEASURES, editable, natural_order
+from cbr import NotFoundError
 from cbr.question import physical
 
 views = Blueprint("review", __name__)
@@ -24,12 +25,15 @@ def design() -> Page:
     if book.is_empty():
         return go_to("imports.start")
     reading, part = named_job("read_model"), forms.text("part")
-    stored = book.part(part) if part else None
+    try:
+        stored = book.part(part) if part else None
+    except NotFoundError:
+        return go_to("parts.search", q=part)
     model = reading and reading.answer
     if origin := stored or model:
         features, measures = list(origin.features), physical(origin.measures)
     else:
-        features, measures = forms.texts("f"), forms.as_measures(forms.pairs("m"))
+        features, measures = _question().values()
 
     known = ask(book.features, limit=24)
     context = {"features": features, "measures": _with_blanks(measures, known.answer), "reading": reading}
@@ -37,8 +41,7 @@ def design() -> Page:
         examples, latest = book.parts(limit=5).parts, book.episodes(limit=5).episodes
         return render("review/design.html", **context, known=known, model=model, examples=examples, latest=latest)
 
-    question: dict[str, Any] = {"part": part} if stored else {"features": features, "measures": measures}
-    add, remove = forms.texts("add"), forms.texts("remove")
+    question, add, remove = _question(), forms.texts("add"), forms.texts("remove")
     return render(
         "review/design.html",
         **context,
@@ -60,6 +63,20 @@ def upload() -> Page:
     options = {"unit": forms.text("unit"), "pull": forms.text("pull") or "+z", "density": forms.number("density")}
     work = partial(current_book().read_model, file.read(), file.filename or "", **options)
     return go_to("review.design", job=start_job("read_model", work))
+
+
+@views.get(f"/review/<any(similar, fmea):table>.{files.FORMAT}")
+def download(table: str, format: str) -> Page:
+    book = current_book()
+    return files.download(
+        book.fmea(**_question()) if table == "fmea" else book.similar(**_question()).table(), table, format
+    )
+
+
+def _question() -> dict[str, Any]:
+    if part := forms.text("part"):
+        return {"part": part}
+    return {"features": forms.texts("f"), "measures": forms.as_measures(forms.pairs("m"))}
 
 
 def _arguments(features: list[str], measures: dict[str, float]) -> dict[str, Any]:
