@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from OCP.BRep import BRep_Builder
 from OCP.BRepAdaptor import BRepAdaptor_Curve
 from OCP.BRepAlgoAPI import BRepAlgoAPI_Cut, BRepAlgoAPI_Fuse
 from OCP.BRepBuilderAPI import (
@@ -23,9 +24,10 @@ from OCP.ShapeFix import ShapeFix_Solid
 from OCP.ShapeUpgrade import ShapeUpgrade_UnifySameDomain
 from OCP.STEPControl import STEPControl_AsIs, STEPControl_Writer
 from OCP.StlAPI import StlAPI_Writer
-from OCP.TopAbs import TopAbs_EDGE
-from OCP.TopExp import TopExp_Explorer
-from OCP.TopoDS import TopoDS
+from OCP.TopAbs import TopAbs_EDGE, TopAbs_FACE
+from OCP.TopoDS import TopoDS, TopoDS_Compound
+
+from cbr.intake.cad.step import within
 
 UP = (0, 0, 1)
 SIDES = {
@@ -110,14 +112,25 @@ def join(body, *others):
     return tidy.Shape()
 
 
+def together(*shapes):
+    """Side by side in one file, not joined."""
+    compound, builder = TopoDS_Compound(), BRep_Builder()
+    builder.MakeCompound(compound)
+    for shape in shapes:
+        builder.Add(compound, shape)
+    return compound
+
+
+def faces(shape):
+    return list(within(shape, TopAbs_FACE))
+
+
 def edges(shape, where=lambda x, y, z: True):
     """The edges whose middle satisfies `where`."""
-    explorer = TopExp_Explorer(shape, TopAbs_EDGE)
-    while explorer.More():
-        curve = BRepAdaptor_Curve(edge := TopoDS.Edge(explorer.Current()))
+    for edge in map(TopoDS.Edge, within(shape, TopAbs_EDGE)):
+        curve = BRepAdaptor_Curve(edge)
         if where(*curve.Value((curve.FirstParameter() + curve.LastParameter()) / 2).Coord()):
             yield edge
-        explorer.Next()
 
 
 def filleted(shape, radius, where=lambda x, y, z: True, maker=BRepFilletAPI_MakeFillet):

@@ -15,7 +15,7 @@ from memory import limits
 from memory.designs import SIDES
 from memory.errors import InputError
 from memory.progress import stage
-from memory.records import PartBatch, Tally
+from memory.records import FIRST_REVISION, PartBatch, Tally
 from memory.store import designs, parts
 from memory.store.database import Connection
 from memory.store.settings import read_setting, write_setting
@@ -82,7 +82,7 @@ def read_models(files: Files, setup: Setup) -> tuple[list[CadModel], list[Skippe
 
     threads = ThreadPoolExecutor(MOST_WORKERS)
     try:
-        with stage("Reading models", len(chosen)) as advance:
+        with WORKERS.engaged(), stage("Reading models", len(chosen)) as advance:
             reading = {threads.submit(read, name): name for name in chosen}
             for done in as_completed(reading):
                 try:
@@ -93,7 +93,6 @@ def read_models(files: Files, setup: Setup) -> tuple[list[CadModel], list[Skippe
                 advance(1)
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
-        WORKERS.stop(keep=1)
     return sorted(models, key=lambda model: model.part), sorted(skipped, key=lambda each: each.file)
 
 
@@ -111,7 +110,8 @@ def store_models(
         revisions = known.get(model.part, [])
         current = parts.find_revision(revisions, revision)
         stored = designs.read_part(db, model.part, current and current.revision).measures if revisions else {}
-        earlier = read_setting(db, setting := f"cad measures: {model.part}", {})
+        # A new revision starts from the latest, so it inherits that one's record of what a model gave.
+        earlier = read_setting(db, _setting(model.part, (current or revisions[-1]).revision), {}) if revisions else {}
         measures = dict(model.measures)
         if "weight" not in measures and "weight" in earlier and stored.get("weight") == earlier["weight"]:
             measures["weight"] = rounded(earlier["weight"] * measures["solid_volume"] / earlier["solid_volume"])
@@ -120,7 +120,7 @@ def store_models(
             if any(name in stored and stored[name] != earlier.get(name) for name in group):
                 given = {name: measures.pop(name) for name in group if name in measures}
                 kept += _differences(model.part, stored, given)
-        write_setting(db, setting, measures)
+        write_setting(db, _setting(model.part, current.revision if current else revision or FIRST_REVISION), measures)
         rows.append(measures)
     batch = PartBatch(
         [model.part for model in models],
@@ -129,6 +129,11 @@ def store_models(
         measures={name: np.array([row.get(name, np.nan) for row in rows]) for name in sorted(set().union(*rows))},
     )
     return parts.import_parts(db, batch), kept
+
+
+def _setting(part: str, revision: str) -> str:
+    """Where the measures that a model last gave are noted, since a stored measure does not know its source."""
+    return f"cad measures {part!r} {revision!r}"
 
 
 def _differences(part: str, stored: Mapping[str, float], given: Mapping[str, float]) -> list[KeptMeasure]:

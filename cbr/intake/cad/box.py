@@ -20,9 +20,11 @@ def own_axes(corners: Floats) -> Floats:
     normals, areas = _main_directions(doubled, 300)
     facets = points[hull.simplices]
     facet_areas = np.linalg.norm(np.cross(facets[:, 1] - facets[:, 0], facets[:, 2] - facets[:, 0]), axis=1)
-    resting = _main_directions(hull.equations[:, :3] * facet_areas[:, None], 16)[0]
+    resting = _main_directions(hull.equations[:, :3] * facet_areas[:, None], 10)[0]
     principal = np.linalg.eigh(doubled.T @ unit(doubled))[1].T
-    frames = np.concatenate([_frames(outline, up) for up in (*resting, *normals[:6], *principal)])
+    ups = np.concatenate([resting, normals[:6], principal])
+    repeated = np.tril(np.abs(ups @ ups.T) > 1 - 1e-9, -1).any(axis=1)
+    frames = np.concatenate([_frames(outline, up) for up in ups[~repeated]])
     volumes = np.array([np.ptp(frame @ outline.T, axis=1).prod() for frame in frames])
     skew = np.abs(frames @ normals.T).sum(axis=1) @ areas
     return frames[(volumes * skew**2).argmin()]

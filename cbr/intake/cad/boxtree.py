@@ -9,8 +9,6 @@ from memory.compiled import inlined, kernel
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
-ANY = -1
-"""The tag of a ray that any triangle stops."""
 _LEAF = 4
 
 
@@ -75,11 +73,11 @@ def _off_segment(offset: tuple[float, ...], side: tuple[float, ...]) -> tuple[fl
 
 @kernel
 def cast_rays(
-    tree: BoxTree, rays: Floats, skip: float, tags: Ints, tag: int, distances: Floats, triangles: Ints
+    tree: BoxTree, rays: Floats, skip: float, faces: Ints, stops: NDArray[np.bool_], distances: Floats, triangles: Ints
 ) -> None:
     """Find the first triangle past `skip` on each of `rays` (rays, 2, 3): an origin and a unit direction.
 
-    Unless `tag` is ANY, a ray passes through the triangles whose `tags` differ from it. A miss is inf and -1.
+    Triangle i stops a ray only if `stops[faces[i]]`. A miss is inf and -1.
     """
     boxes, leaves, spans = tree
     stack = np.empty(128, np.int64)
@@ -104,7 +102,7 @@ def cast_rays(
                 continue
             for place in range(leaves.shape[1]):
                 triangle = leaves[node - len(leaves), place]
-                if tag != ANY and tags[triangle] != tag:
+                if not stops[faces[triangle]]:
                     continue
                 # Möller and Trumbore's test, a little generous so that no ray slips between two triangles.
                 first, second = _row(spans, triangle, 1), _row(spans, triangle, 2)

@@ -4,14 +4,14 @@ import numpy as np
 
 from cbr.intake.cad.boxtree import Floats
 from cbr.intake.cad.graph import FaceGraph, Faces
-from cbr.intake.cad.shafts import Shaft, lines_up
+from cbr.intake.cad.shafts import Shafts, lines_up
 from cbr.intake.cad.surface import Samples, sine, unit
 
 PARALLEL = sine(65)
 SPLAYED = sine(10)
 
 
-def name_channel(graph: FaceGraph, faces: Faces, axes: Floats, ribs: Faces, shafts: list[Shaft]) -> str | None:
+def name_channel(graph: FaceGraph, faces: Faces, axes: Floats, ribs: Faces, shafts: Shafts) -> str | None:
     """A slot, or one bay of a window, if two sides of `faces` face each other. The gap between two ribs is neither."""
     samples = graph.samples(faces)
     if not len(samples):
@@ -25,7 +25,8 @@ def name_channel(graph: FaceGraph, faces: Faces, axes: Floats, ribs: Faces, shaf
             continue
         spans = np.outer(across.distances[facing], way)
         middles, ends = sides.points[facing] + spans / 2, np.r_[sides.points[facing], sides.points[facing] + spans]
-        if any(abs(shaft.ring.axis @ way) < SPLAYED and lines_up(graph, ends, shaft) for shaft in shafts):
+        in_line = shafts.through(middles.mean(axis=0))
+        if any(abs(shaft.ring.axis @ way) < SPLAYED and lines_up(graph, ends, shaft) for shaft in in_line):
             return None  # a hole or pocket, laid open here by another cut
         # A keyway looks across its bore, but a V that sees only walls is the corner of some larger opening.
         room = 3 * across.distances[facing].max() if squareness == PARALLEL else np.inf

@@ -12,7 +12,7 @@ from cbr.intake.cad.channels import is_step, name_channel
 from cbr.intake.cad.graph import FaceGraph
 from cbr.intake.cad.protrusions import find_columns, rib_faces
 from cbr.intake.cad.rings import likely_axes
-from cbr.intake.cad.shafts import find_shaft, is_ring_groove, name_shaft
+from cbr.intake.cad.shafts import Shafts, find_shaft, is_ring_groove, name_shaft
 
 
 def shape_features(graph: FaceGraph, top: Floats, front: Floats) -> set[str]:
@@ -36,9 +36,9 @@ def shape_features(graph: FaceGraph, top: Floats, front: Floats) -> set[str]:
         else:
             open_basins.append((faces, axes))
 
-    footings = graph.beside(bosses, ridge=False)
+    footings, all_shafts = graph.beside(bosses, ridge=False), Shafts(shafts)
     for shaft in shafts:
-        found.add(name := name_shaft(graph, shaft, shafts, footings))
+        found.add(name := name_shaft(graph, shaft, all_shafts, footings))
         if name == "pocket":
             found.add(f"{_side(shaft.mouths[0], top, front)} face pocket")
             rooted &= ~(
@@ -47,7 +47,7 @@ def shape_features(graph: FaceGraph, top: Floats, front: Floats) -> set[str]:
     ribs = rib_faces(graph, rooted)
     standing = bosses | ribs | graph.beside(bosses | ribs, ridge=True)
     for faces, axes in open_basins:
-        channel = name_channel(graph, faces, axes, ribs, shafts)
+        channel = name_channel(graph, faces, axes, ribs, all_shafts)
         found.add(channel or ("step" if is_step(graph, faces & ~standing) else None))
     # A half cylinder between parallel faces is the end of a slot or a lug, not a blended edge.
     blended = any(abs(blend.angle) < 150 and not graph.lettering[blend.sides[0]] for blend in graph.blends.values())

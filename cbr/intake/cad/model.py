@@ -3,6 +3,7 @@
 import math
 import os
 import re
+import stat
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePath
@@ -137,6 +138,8 @@ def _format(name: PurePath, setup: Setup) -> Literal["step", "stl"]:
 
 def _content(path: Path) -> bytes:
     try:
+        if not stat.S_ISREG(path.stat().st_mode):
+            raise InputError("is not a file")
         with path.open("rb") as stream:
             return stream.read(min(path.stat().st_size, MOST_BYTES + 1))
     except OSError as error:

@@ -42,9 +42,25 @@ def find_shaft(graph: FaceGraph, faces: Faces, axes: Floats) -> Shaft | None:
     return Shaft(faces, ring, mouths, centre, radius)
 
 
-def name_shaft(graph: FaceGraph, shaft: Shaft, shafts: list[Shaft], footings: Faces) -> str | None:
+class Shafts:
+    """All of a part's shafts, which may be thousands, to be looked up by where they run."""
+
+    def __init__(self, shafts: list[Shaft]) -> None:
+        self._shafts = shafts
+        self._centres = np.reshape([shaft.ring.centre for shaft in shafts], (-1, 3))
+        self._axes = np.reshape([shaft.ring.axis for shaft in shafts], (-1, 3))
+        self._reaches = np.array([shaft.ring.hits.distances[shaft.ring.walls].max() for shaft in shafts])
+
+    def through(self, point: Floats) -> list[Shaft]:
+        """Those that would come near `point` if they ran on."""
+        aside = np.linalg.norm(np.cross(point - self._centres, self._axes), axis=1)
+        return [self._shafts[row] for row in np.flatnonzero(aside <= 1.1 * self._reaches)]
+
+
+def name_shaft(graph: FaceGraph, shaft: Shaft, shafts: Shafts, footings: Faces) -> str | None:
     """None for a counterbore, or the upper length of another shaft. `footings` are the faces that bosses stand on."""
-    others = [other for other in shafts if other is not shaft and abs(other.ring.axis @ shaft.ring.axis) > sine(85)]
+    in_line = shafts.through(shaft.centre)
+    others = [other for other in in_line if other is not shaft and abs(other.ring.axis @ shaft.ring.axis) > sine(85)]
     if shaft.is_groove:
         return "groove"
     if not shaft.mouths:

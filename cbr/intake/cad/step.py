@@ -56,7 +56,7 @@ def read_step(content: bytes) -> Solid:
     size = math.sqrt(box.SquareExtent())
     tolerance = max(0.02 * volume.Mass() / area.Mass(), 2e-5 * size)
     BRepMesh_IncrementalMesh(solid, tolerance, False, FACET_ANGLE, False)
-    faces = [TopoDS.Face(face) for face in _within(solid, TopAbs_FACE)]
+    faces = [TopoDS.Face(face) for face in within(solid, TopAbs_FACE)]
     patches = [_triangles(face) for face in faces]
     corners = np.concatenate(patches)
     covered = np.linalg.norm(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]), axis=1).sum() / 2
@@ -76,7 +76,7 @@ def _parse(content: bytes) -> Any:
         raise InputError("is damaged: its STEP text cannot be parsed")
     reader.TransferRoots()
     shape = reader.OneShape()
-    if shape.IsNull() or not any(_within(shape, TopAbs_FACE)):
+    if shape.IsNull() or not any(within(shape, TopAbs_FACE)):
         if b"NEXT_ASSEMBLY_USAGE_OCCURRENCE" in content:
             raise InputError("is an assembly whose parts are in other files; give the file of one part")
         raise InputError("holds no solid")
@@ -84,10 +84,10 @@ def _parse(content: bytes) -> Any:
 
 
 def _only_solid(shape: Any) -> Any:
-    solids = list(_within(shape, TopAbs_SOLID)) or _sewn_solids(shape)
+    solids = list(within(shape, TopAbs_SOLID)) or _sewn_solids(shape)
     if len(solids) > 1:
         raise InputError(f"is an assembly of {len(solids)} solids; export the casting alone")
-    if not solids or not all(BRep_Tool.IsClosed_s(shell) for shell in _within(solids[0], TopAbs_SHELL)):
+    if not solids or not all(BRep_Tool.IsClosed_s(shell) for shell in within(solids[0], TopAbs_SHELL)):
         raise InputError("is an open surface, not a solid: its faces leave gaps")
     return solids[0]
 
@@ -97,11 +97,11 @@ def _sewn_solids(shape: Any) -> list[Any]:
     sewing = BRepBuilderAPI_Sewing(1e-3)
     sewing.Add(shape)
     sewing.Perform()
-    shells = [TopoDS.Shell(shell) for shell in _within(sewing.SewedShape(), TopAbs_SHELL)]
+    shells = [TopoDS.Shell(shell) for shell in within(sewing.SewedShape(), TopAbs_SHELL)]
     return [ShapeFix_Solid().SolidFromShell(shell) for shell in shells if BRep_Tool.IsClosed_s(shell)]
 
 
-def _within(shape: Any, kind: Any) -> Iterator[Any]:
+def within(shape: Any, kind: Any) -> Iterator[Any]:
     explorer = TopExp_Explorer(shape, kind)
     while explorer.More():
         yield explorer.Current()
@@ -124,7 +124,7 @@ def _edges(faces: list[Any]) -> list[Edge]:
     sides: dict[int, list[_Side]] = {}
     for number, face in enumerate(faces):
         surface = BRepAdaptor_Surface(face)
-        for edge in map(TopoDS.Edge, _within(face, TopAbs_EDGE)):
+        for edge in map(TopoDS.Edge, within(face, TopAbs_EDGE)):
             if not BRep_Tool.Degenerated_s(edge) and (side := _side(number, face, surface, edge)):
                 sides.setdefault(known.Add(edge), []).append(side)
     edges = []

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cbr.intake.cad.boxtree import ANY, Floats, Ints, build_tree, cast_rays, find_nearest
+from cbr.intake.cad.boxtree import Floats, Ints, build_tree, cast_rays, find_nearest
 
 SAMPLES = 3_000
 SAMPLES_PER_FACE = 12
@@ -87,6 +87,7 @@ class Surface:
         self.corners, self.faces, self.areas = corners[real], faces[real], areas[real]
         self.normals = unit(doubled[real])
         self.tolerance = tolerance
+        self._all_faces = np.ones(faces.max() + 1, bool)
         self._tree = build_tree(self.corners)
 
     @cached_property
@@ -110,8 +111,8 @@ class Surface:
         rays = np.empty((*shape, 2, 3))
         rays[..., 0, :], rays[..., 1, :] = origins, directions
         distances, triangles = np.empty(shape), np.empty(shape, np.int64)
-        tags, tag = (self.faces, ANY) if only is None else (only[self.faces].astype(np.int64), 1)
-        cast_rays(self._tree, rays.reshape(-1, 2, 3), self.size * 1e-7, tags, tag, distances.ravel(), triangles.ravel())
+        stops, skip = self._all_faces if only is None else only, self.size * 1e-7
+        cast_rays(self._tree, rays.reshape(-1, 2, 3), skip, self.faces, stops, distances.ravel(), triangles.ravel())
         met = triangles >= 0
         return Hits(distances, np.where(met, self.faces[triangles], -1), self.normals[triangles] * met[..., None])
 

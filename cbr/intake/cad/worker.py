@@ -4,12 +4,15 @@ import faulthandler
 import json
 import os
 import sys
+import time
 from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
 
 from memory.errors import CastbookError, InputError, LimitError, MissingExtraError
 
+LARGE_MODEL = 20 * 2**20
+"""Bytes. After such a model the worker is replaced, since it would hold on to the memory."""
 Reader = Callable[[bytes, dict[str, Any]], dict[str, Any]]
 
 
@@ -25,8 +28,9 @@ def main() -> None:
         content = sys.stdin.buffer.read(request["bytes"])
         try:
             read = _reader(request["format"])
-            tell({})
-            tell(_within_limits(partial(read, content, request), request["seconds"], request["gigabytes"]))
+            tell({"deadline": time.time() + request["seconds"]})
+            answer = _within_limits(partial(read, content, request), request["seconds"], request["gigabytes"])
+            tell(answer | {"spent": len(content) > LARGE_MODEL})
         except CastbookError as error:
             tell({"error": error.code, "message": error.message, "spent": isinstance(error, LimitError)})
 

@@ -11,7 +11,9 @@ import os
 import subprocess
 import sys
 import threading
-from contextlib import suppress
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import IO, Any, cast
 
 from memory.errors import CastbookError, InputError, LimitError, MissingExtraError
@@ -44,11 +46,11 @@ class _Worker:
             self._requests.flush()
         if not (ready := self._answers.readline()):
             raise MissingExtraError("the CAD reader did not start; reinstall it: pip install 'castbook[cad]'")
-        if "error" in (refusal := json.loads(ready)):
-            return refusal
+        if "error" in (start := json.loads(ready)):
+            return start
         if answer := self._answers.readline():
             return json.loads(answer)
-        if self.process.wait() == 1:  # how its watchdog ends it
+        if time.time() >= start["deadline"]:
             raise LimitError(f"took over the limit of {SECONDS:g} seconds to read; simplify the model")
         raise InputError(f"crashed the CAD reader: it is damaged, or needs over the limit of {GIGABYTES:g} GB")
 
@@ -67,7 +69,7 @@ class Workers:
             os.register_at_fork(after_in_child=self._forget)
 
     def ask(self, request: dict[str, Any], content: bytes) -> dict[str, Any]:
-        with self._places:
+        with self.engaged(), self._places:
             worker = self._take()
             try:
                 answer = worker.ask(request, content)
@@ -81,6 +83,19 @@ class Workers:
         if "error" in answer:
             raise _ERRORS.get(answer["error"], CastbookError)(answer["message"])
         return answer
+
+    @contextmanager
+    def engaged(self) -> Iterator[None]:
+        """Keep every worker warm until the last such block ends."""
+        with self._lock:
+            self._users += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._users -= 1
+            if not self._users:
+                self.stop(keep=1)
 
     def stop(self, keep: int = 0) -> None:
         """Stop the idle workers, but for `keep`."""
@@ -103,6 +118,7 @@ class Workers:
 
     def _forget(self) -> None:
         self._idle: list[_Worker] = []
+        self._users = 0
         self._lock = threading.Lock()
         self._places = threading.Semaphore(MOST_WORKERS)
 
