@@ -25,8 +25,24 @@ from cli.progress import ProgressDisplay
 
 GROUPS = (demo, retrieval, troubleshooting, records, transfer, attachments, families, anomalies, demand, cad, upkeep)
 
+SECTIONS = {
+    "Start": "demo import serve",
+    "Design": "similar predict what-if fmea expected-price tree cluster features cad",
+    "Quality": "postmortem record evaluate defects words links graph alias",
+    "Buying and planning": "anomalies families study demand",
+    "Records": "part episode price attachment export",
+}
+"""How `--help` lists the commands. The rest come last, as upkeep."""
+
 
 class _Main(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        sections = {title: names.split() for title, names in SECTIONS.items()}
+        sections["Upkeep"] = [name for name in self.commands if not any(name in names for names in sections.values())]
+        for title, names in sections.items():
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(14), self.commands[name].get_short_help_str(100)) for name in names])
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             with ProgressDisplay() as display, listening(display.show):
