@@ -27,7 +27,7 @@ _INCH, _POUND = 25.4, 0.45359237
 _DIGITS = {10.0: 1e-3, 0.1: 1e-3, 100.0: 2e-4, 0.01: 2e-4, 1000.0: 4e-4, 0.001: 4e-4}
 _INCHES = {1 / _INCH: 2e-4, _INCH: 5e-5}
 _SETS = dict.fromkeys((2.0, 3.0, 4.0, 5.0, 6.0, 8.0, 12.0, 20.0, 24.0, 25.0, 50.0), 1e-4)
-_BOXES = dict.fromkeys((1.4, 1.7, 2.0, 2.5, 3.0, 4.0, 5.0), 1e-4)
+_BOXES = dict.fromkeys((1.4, 1.7, 2.0, 2.5, 3.0, 4.0, 5.0), 2e-4)
 _SLIPS = {
     "weight": _DIGITS | _SETS | {1 / _POUND: 5e-5},
     ALL_SIDES: {factor: chance / 4 for factor, chance in _DIGITS.items()} | _INCHES | _BOXES,

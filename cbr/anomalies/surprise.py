@@ -12,6 +12,8 @@ from cbr.anomalies.regression import robust_ridge
 
 _SAME = 0.002
 """Values this close on the scale are the same standard size."""
+_NEXT_SIZE = 0.4
+"""How far apart standard sizes typically are."""
 _OTHER_MISTAKES = 2e-4
 """The density, on the scale, of mistakes that follow no pattern."""
 _LEAST_RATIO = 1.4
@@ -47,7 +49,7 @@ def surprise(values: Floats, others: Floats, neighbours: Neighbours, slips: Mapp
     )
     below = (density.weights * (density.adjusted < scaled[:, None])).sum(axis=1)
     beyond = (np.abs(below - 0.5) > 0.4) & (np.abs(scaled - density.centre) > np.log(_LEAST_RATIO))
-    odds = np.log10(wrong.sum(axis=0) / density.at(scaled))
+    odds = np.log10(wrong.sum(axis=0) / density.fit_shares(wrong.sum(axis=0)))
     remoteness = np.log10(neighbours.distances[:, :3].mean(axis=1) + 0.01)
     return Surprise(
         np.where(beyond, odds, np.minimum(odds, 0)),
@@ -67,8 +69,8 @@ def _knee(values: Floats) -> float:
 class _Density:
     """For each part, the distribution of one measure that its neighbours imply. Its own value is left out.
 
-    It mixes four shapes, in the shares that fit the catalogue best: the neighbours' very values and the catalogue's
-    (for standard sizes), a narrow bell around each neighbour, and a wide one around their median.
+    It mixes six shapes, in the shares that fit the catalogue best: the neighbours' very values, a narrow bell around
+    each, a wide one around their median, long tails, and the catalogue's standard sizes, both near by and further off.
     """
 
     def __init__(self, scaled: Floats, others: Floats, neighbours: Neighbours) -> None:
@@ -78,32 +80,43 @@ class _Density:
         self.adjusted = ((scaled - trend)[neighbours.rows] + trend[:, None]).astype(np.float32)
         self.centre = weighted_median(self.adjusted, self.weights).astype(np.float64)
         self._spread = self._fit_spread(neighbours)
-        shapes = self._shapes(scaled)
-        self._shares = np.full(len(shapes), 1 / len(shapes))
-        for _ in range(12):
-            claims = self._shares[:, None] * shapes
-            self._shares = ((claims / claims.sum(axis=0)).sum(axis=1) + 1) / (len(scaled) + len(shapes))
+        self._own_shapes = self._shapes(scaled)
+        self._shares = np.full(len(self._own_shapes), 1 / len(self._own_shapes))
+        self.fit_shares(np.full(len(scaled), _OTHER_MISTAKES))
+
+    def fit_shares(self, wrong: Floats) -> Floats:
+        """Fit the mixture, leaving to mistakes the values that they explain better. Returns the density of each."""
+        for _ in range(25):
+            right = self._shares @ self._own_shapes
+            claims = self._shares * (self._own_shapes @ (1 / (right + wrong))) + 1
+            self._shares = claims / claims.sum()
+        return self._shares @ self._own_shapes
 
     def at(self, scaled: Floats) -> Floats:
         return self._shares @ self._shapes(scaled)
 
     def _shapes(self, scaled: Floats) -> Floats:
-        single = scaled.astype(np.float32)[:, None]
-        near = (self.weights * (np.abs(single - self._seen) < _SAME)).sum(axis=1) / (2 * _SAME)
-        same = np.searchsorted(self._sorted, scaled + _SAME) - np.searchsorted(self._sorted, scaled - _SAME)
-        same -= np.abs(scaled - self._own) < _SAME
-        narrow = (self.weights * _bell(single - self.adjusted, 0.4 * self._spread.astype(np.float32)[:, None])).sum(
-            axis=1
+        single, spread = scaled.astype(np.float32)[:, None], self._spread.astype(np.float32)[:, None]
+        gaps, standard = scaled - self.centre, self._how_standard(scaled)
+        return np.array(
+            [
+                np.einsum("ij,ij->i", self.weights, np.abs(single - self._seen) < _SAME) / (2 * _SAME),
+                np.einsum("ij,ij->i", self.weights, _bell(single - self.adjusted, 0.4 * spread)),
+                _bell(gaps, self._spread),
+                _long_tailed(gaps, 2 * self._spread) + 1e-30,
+                _bell(gaps, self._spread) * standard,
+                _bell(gaps, np.hypot(self._spread, _NEXT_SIZE)) * np.maximum(standard - 3, 0),
+            ]
         )
-        wide = _bell(scaled - self.centre, self._spread)
-        # A standard size counts only so far as it is near what the neighbours suggest.
-        standard = np.maximum(same, 0) / (len(scaled) * 2 * _SAME) * wide / self._marginal(scaled)
-        return np.array([near, standard, narrow, wide + 1e-30])
 
-    def _marginal(self, scaled: Floats) -> Floats:
-        reach = 0.4
-        count = np.searchsorted(self._sorted, scaled + reach) - np.searchsorted(self._sorted, scaled - reach)
-        return (count + 5) / (len(scaled) * 2 * reach)
+    def _how_standard(self, scaled: Floats) -> Floats:
+        """How many times commoner these very values are, among the other parts, than those around them."""
+
+        def within(reach: float) -> Floats:
+            others = np.searchsorted(self._sorted, scaled + reach) - np.searchsorted(self._sorted, scaled - reach)
+            return np.maximum(others - (np.abs(scaled - self._own) < reach), 0)
+
+        return within(_SAME) / _SAME / ((within(_NEXT_SIZE) + 20) / _NEXT_SIZE)
 
     def _fit_spread(self, neighbours: Neighbours) -> Floats:
         """Errors are larger where neighbours disagree or are far away; how much so is fitted."""
@@ -134,6 +147,10 @@ def _slopes(scaled: Floats, others: Floats, neighbours: Neighbours) -> Floats:
 
 
 def _bell(gaps: NDArray, spread: NDArray) -> NDArray:
-    """Student's t with three degrees of freedom: real catalogues have long tails."""
-    with np.errstate(over="ignore"):
-        return 0.3676 / (spread * (1 + (gaps / spread) ** 2 / 3) ** 2)
+    """Student's t with seven degrees of freedom."""
+    return 0.385 / spread * np.square(np.square(1 / (1 + np.square(gaps / spread) / 7)))
+
+
+def _long_tailed(gaps: NDArray, spread: NDArray) -> NDArray:
+    """Student's t with three."""
+    return 0.3676 / spread * np.square(1 / (1 + np.square(gaps / spread) / 3))
