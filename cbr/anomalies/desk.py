@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from cbr.anomalies import shelving
-from cbr.anomalies.answers import ExpectedPrice, PriceVerdict
-from cbr.anomalies.estimate import Estimator
+from cbr.anomalies.answers import Comparable, ExpectedPrice, PriceVerdict
+from cbr.anomalies.estimate import Estimator, Terms
 from cbr.anomalies.price_model import FEWEST_PRICED, PriceModel
-from cbr.anomalies.prices import expectations, judge, price_table
+from cbr.anomalies.prices import judge, price_table, with_expectations
 from cbr.anomalies.quotes import Money, choose_money, paid_quotes, priced, quantity_slope, read_quotes, yearly_usage
 from cbr.families.scope import read_scope
 from cbr.question import Design
@@ -20,6 +20,7 @@ from memory.designs import Designs
 from memory.errors import InputError, NotFoundError
 from memory.shelf import Shelf
 from memory.store.aliases import read_vocabulary
+from memory.store.changes import changes_since
 from memory.store.database import Connection, Store, latest_change
 from memory.store.demand import yearly_demand
 from memory.store.derived import Bundle, derived_versions, load_derived
@@ -64,7 +65,7 @@ class Desk:
         def build(db: Connection) -> pd.DataFrame:
             fitted, designs = self._fitted_to(db, rates), read_designs(db)
             quotes, usage, paid = self._purchases(read_quotes(db, designs), designs, fitted)
-            paid = paid.join(expectations(fitted.model, designs, quotes))
+            paid = with_expectations(paid, quotes, fitted.model)
             return price_table(fitted.model, paid, designs, usage, fitted.slope, fitted.money)
 
         return self._shelf.table(*shelving.PRICES.under(bool(rates)), rates, build)
@@ -99,9 +100,7 @@ class Desk:
             raise InputError(f"an expected price needs at least {FEWEST_PRICED} priced parts; import prices first")
         features = {vocabulary.key("feature", feature): feature for feature in design.features}
         estimator.require_known(features, design.measures)
-        found = estimator.estimate(
-            features, design.measures, quantity=quantity, supplier=supplier, part=design.part, changed=changed
-        )
+        found = estimator.estimate(features, design.measures, Terms(quantity, supplier), design.part, changed)
         expected, low, high = np.exp(found.expected + np.array([0, *estimator.model.band]) * found.spread).tolist()
         currency = fitted.money.currency or None
         return ExpectedPrice(
@@ -116,32 +115,23 @@ class Desk:
             if (quotes := read_quotes(db, designs, [part])).empty:
                 raise NotFoundError(f"part {part!r} has no price")
             fitted, changed = self._recent(db, rates)
+            redesigned = part in (changes_since(db, fitted.version, "parts") or ())
         quotes, usage, paid = self._purchases(quotes, designs, fitted)
-        paid = paid.join(expectations(None if part in changed else fitted.model, designs, quotes))
-        quote, comparables = paid.iloc[0], []
-        quantity = float(quote["quantity"]) if quote["quantity"] > 0 else None
-        if fitted.estimator and quote["price"] > 0:
-            model = fitted.estimator.model
-            if part in changed:
-                features = dict(zip(designs.feature_keys, designs.feature_names, strict=True))
-                found = fitted.estimator.estimate(
-                    features,
-                    designs.measures_of(0),
-                    quantity=quantity,
-                    supplier=quote["supplier"],
-                    part=part,
-                    changed=changed,
-                )
-                paid = paid.assign(log_expected=found.expected, log_as_recorded=found.expected, spread=found.spread)
-                comparables = list(found.comparables)
+        paid, quote = with_expectations(paid, quotes, None), paid.iloc[0]
+        comparables: tuple[Comparable, ...] = ()
+        if (estimator := fitted.estimator) and quote["price"] > 0:
+            terms = Terms(float(quote["quantity"]) if quote["quantity"] > 0 else None, quote["supplier"])
+            if not redesigned and (place := estimator.model.place_of(part)) is not None:
+                found = estimator.requote(place, terms, changed)
+                paid["fault"] = estimator.model.faults.get(part)
             else:
-                places = [
-                    place for place in model.part_comparables[int(quote["place"])] if model.parts[place] not in changed
-                ]
-                comparables = [model.comparable(model.quote_near(place, quantity)) for place in places]
+                features = dict(zip(designs.feature_keys, designs.feature_names, strict=True))
+                found = estimator.estimate(features, designs.measures_of(0), terms, part, changed)
+            paid = paid.assign(log_expected=found.expected, log_as_recorded=found.as_recorded, spread=found.spread)
+            comparables = found.comparables
         row = judge(paid, designs, usage, fitted.model.band if fitted.model else np.zeros(2), fitted.money)
         cells = row.astype(object).where(row.notna(), None).to_dict("records")[0]
-        cells |= {"comparables": tuple(comparables), "lag": len(changed)}
+        cells |= {"comparables": comparables, "lag": len(changed)}
         return PriceVerdict(**{field.name: cells[field.name] for field in fields(PriceVerdict)})
 
     def _purchases(

@@ -8,23 +8,31 @@ from scipy.sparse import csr_array
 
 from cbr.anomalies.answers import Comparable
 from cbr.anomalies.likeness import SHOWN, SUPPLIER_WORDS, Floats, closeness, column_is, column_of, fill_gaps, rarity
-from cbr.anomalies.price_model import MEASURES_OVER_TRAITS, PriceModel, Whole
+from cbr.anomalies.price_model import MEASURES_OVER_TRAITS, Cases, PriceModel, Whole
 from memory.designs import is_commercial, with_derived
 from memory.errors import InputError
 from memory.vocabulary import fold, nearest_spellings
 
 _TEMPLATES = 16
-_MOST_LOG = 300
+_MOST_LOG, _MOST_SPREAD = 300, 10
+_DOUBT_BEYOND = 0.2
+"""The spread added for each standard deviation by which a measure lies outside those of all priced parts."""
+
+
+class Terms(NamedTuple):
+    quantity: float | None
+    supplier: str | None
 
 
 class Estimate(NamedTuple):
-    """`expected` is a logarithm, and `spread` its usual error."""
+    """`expected` is a logarithm and `spread` its usual error. `as_recorded` differs from it for a wrong record."""
 
     expected: float
+    as_recorded: float
     spread: float
     quantity: float | None
     comparables: tuple[Comparable, ...]
-    notes: tuple[str, ...]
+    notes: tuple[str, ...] = ()
 
 
 class Estimator:
@@ -37,70 +45,80 @@ class Estimator:
         self._columns = np.array([column_of(key) or "" for key in model.feature_keys], object)
         counts = np.bincount(model.part_features.indices, minlength=len(model.feature_keys))
         self._weights = rarity(counts, len(model.parts)) ** 2
+        self._smallest, self._largest = model.part_standard.min(axis=0), model.part_standard.max(axis=0)
         self._lengths = np.sqrt(model.part_features @ self._weights)
 
-    def knows(self, features: Collection[str], measures: Mapping[str, float]) -> bool:
-        return any(key in self._features for key in features) or not np.isnan(self._scores(measures)).all()
-
     def require_known(self, features: Collection[str], measures: Mapping[str, float]) -> None:
-        if not self.knows(features, measures):
+        if not any(key in self._features for key in features) and np.isnan(self._scores(measures)).all():
             names = [*self.model.feature_names, *self.model.preparation.measures]
             close = [name for word in [*features, *measures][:3] for name in nearest_spellings(word, names, 2)]
             hint = f"; try {'; '.join(close)}" if (close := close or self.model.preparation.measures[:6]) else ""
-            raise InputError.at("features", f"give a feature or a measure in which priced parts differ{hint}")
+            raise InputError.at("features", f"give a feature or a measure that priced parts have and differ in{hint}")
+
+    def requote(self, place: int, terms: Terms, changed: Collection[str]) -> Estimate:
+        """For one of the model's own parts, on any terms."""
+        model = self.model
+        quote = model.quote_near(place, terms.quantity)
+        cases = model.cases(np.array([quote]))
+        cases.supplier[:], cases.volumes[:, 0] = -1, 0
+        expected = float(model.predict(self._on_terms(cases, terms), [model.part_fold[place]])[0])
+        as_recorded = expected + model.quote_as_recorded[quote] - model.quote_expected[quote]
+        alike = [other for other in model.part_comparables[place] if model.parts[other] not in changed]
+        comparables = tuple(model.comparable(model.quote_near(other, terms.quantity)) for other in alike)
+        return Estimate(expected, as_recorded, model.part_spread[place], terms.quantity, comparables)
 
     def estimate(
         self,
         features: Mapping[str, str],
         measures: Mapping[str, float],
-        *,
-        quantity: float | None,
-        supplier: str | None,
+        terms: Terms,
         part: str | None,
         changed: Collection[str],
     ) -> Estimate:
-        """`features` maps keys to spellings. A stored `part` is priced without its own price or `changed` ones."""
+        """`features` maps keys to spellings. A stored `part` is priced without its own price."""
         model, scores = self.model, self._scores(measures)
         given = np.array([self._features[key] for key in features if key in self._features], np.int64)
-        distances = self._distances(given, scores)
-        own = model.place_of(part)
-        distances[[place for other in changed if (place := model.place_of(other)) is not None]] = 1e9
-        if own is not None:
-            distances[own] = np.inf
-        count = min(_TEMPLATES, len(distances) - (own is not None))
-        places = np.flatnonzero(distances <= np.partition(distances, count - 1)[count - 1])
-        places = places[np.argsort(distances[places], kind="stable")[:count]]
-        weights = closeness(distances[places][None])[0]
+        places, weights = self._nearest(given, scores, {part or "", *changed})
+        quotes = np.array([model.quote_near(place, terms.quantity) for place in places])
+        named = (name.partition(":")[2].strip() for key, name in features.items() if column_is(key, SUPPLIER_WORDS))
+        terms = Terms(terms.quantity or self._middle_quantity(quotes), terms.supplier or next(named, None))
 
-        quotes = np.array([model.quote_near(place, quantity) for place in places])
-        cases = model.cases(quotes)
-        cases.standard[:] += fill_gaps(model.preparation, scores - cases.standard)
+        cases = self._on_terms(model.cases(quotes), terms)
         cases = cases._replace(features=self._overlay(cases.features, given, features))
-        supplier = supplier or next((key.partition(":")[2] for key in features if column_is(key, SUPPLIER_WORDS)), None)
-        if supplier:
-            cases.supplier[:] = self._suppliers.get(fold(supplier), -1)
-        quantity = self._settle_quantity(quantity, quotes)
-        if quantity and model.usual_quantity:
-            cases.volumes[:, 0] = np.log(quantity) - np.log(model.usual_quantity)
+        cases.standard[:] += fill_gaps(model.preparation, scores - cases.standard)
         if model.usual_usage is not None and "annual_usage" in measures:
             cases.volumes[:, 1] = np.log1p(max(measures["annual_usage"], 0)) - np.log1p(model.usual_usage)
+        own = model.place_of(part)
+        prices = model.predict(cases, range(len(model.lines)) if own is None else [model.part_fold[own]])
 
-        folds = list(range(len(model.lines))) if own is None else [int(model.part_fold[own])]
-        prices = model.predict(cases, folds)
-        expected = weights @ prices
-        beyond = np.nan_to_num(
-            np.maximum(scores - model.part_standard.max(axis=0), model.part_standard.min(axis=0) - scores)
-        )
-        variance = (
-            weights @ (model.part_spread[places] ** 2 + (prices - expected) ** 2) + (0.2 * beyond.max(initial=0)) ** 2
-        )
+        expected = float(np.clip(weights @ prices, -_MOST_LOG, _MOST_LOG))
+        beyond = np.nan_to_num(np.maximum(scores - self._largest, self._smallest - scores))
+        variance = weights @ (model.part_spread[places] ** 2 + (prices - expected) ** 2)
+        spread = min(np.hypot(np.sqrt(variance), _DOUBT_BEYOND * beyond.max(initial=0)), _MOST_SPREAD)
+        comparables = tuple(map(model.comparable, quotes[:SHOWN]))
         return Estimate(
-            float(np.clip(expected, -_MOST_LOG, _MOST_LOG)),
-            float(min(np.sqrt(variance), 10)),
-            quantity,
-            tuple(model.comparable(quote) for quote in quotes[distances[places] < 1e9][:SHOWN]),
-            self._notes(features, measures, scores, beyond, quantity, supplier),
+            expected, expected, spread, terms.quantity, comparables, self._notes(features, measures, terms, beyond)
         )
+
+    def _on_terms(self, cases: Cases, terms: Terms) -> Cases:
+        if terms.supplier:
+            cases.supplier[:] = self._suppliers.get(fold(terms.supplier), -1)
+        if terms.quantity and self.model.usual_quantity:
+            cases.volumes[:, 0] = np.log(terms.quantity) - np.log(self.model.usual_quantity)
+        return cases
+
+    def _nearest(self, given: Whole, scores: Floats, without: Collection[str]) -> tuple[Whole, Floats]:
+        """The places of the templates, and their weights."""
+        distances = self._distances(given, scores)
+        stale = [place for part in without if (place := self.model.place_of(part)) is not None]
+        if len(stale) < len(distances):
+            distances[stale] = np.inf
+        count = min(_TEMPLATES, int(np.isfinite(distances).sum()))
+        places = np.flatnonzero(distances <= np.partition(distances, count - 1)[count - 1])
+        places = places[np.argsort(distances[places], kind="stable")]
+        if np.ptp(distances[places]) == 0:  # ids run in series, so the first few of many equals would be of one kind
+            places = places[np.linspace(0, len(places) - 1, count).astype(int)]
+        return places[:count], closeness(distances[None, places[:count]])[0]
 
     def _scores(self, measures: Mapping[str, float]) -> Floats:
         return self.model.preparation.scores(with_derived(measures))[0]
@@ -128,20 +146,14 @@ class Estimator:
         starts = np.cumsum([0, *map(len, rows)])
         return csr_array((np.ones(starts[-1]), np.concatenate(rows).astype(np.int64), starts), templates.shape)
 
-    def _settle_quantity(self, quantity: float | None, quotes: Whole) -> float | None:
-        """As asked, or else the middle one of the comparable parts'."""
+    def _middle_quantity(self, quotes: Whole) -> float | None:
         theirs = np.sort(self.model.quote_quantity[quotes][self.model.quote_quantity[quotes] > 0])
-        return quantity or (float(theirs[len(theirs) // 2]) if len(theirs) else None)
+        return float(theirs[len(theirs) // 2]) if len(theirs) else None
 
     def _notes(
-        self,
-        features: Mapping[str, str],
-        measures: Mapping[str, float],
-        scores: Floats,
-        beyond: Floats,
-        quantity: float | None,
-        supplier: str | None,
+        self, features: Mapping[str, str], measures: Mapping[str, float], terms: Terms, beyond: Floats
     ) -> tuple[str, ...]:
+        (quantity, supplier), scores = terms, self._scores(measures)
         names = np.array(self.model.preparation.measures, object)
         unknown = [
             name for key, name in features.items() if key not in self._features and not column_is(key, SUPPLIER_WORDS)
@@ -151,10 +163,10 @@ class Estimator:
             for name in measures
             if name not in names and not is_commercial(name) and name not in ("volume", "density")
         ]
-        unknown += [f"supplier {supplier.strip()}"] if supplier and fold(supplier) not in self._suppliers else []
+        unknown += [f"supplier {supplier}"] if supplier and fold(supplier) not in self._suppliers else []
         unknown += ["quantity"] if quantity and not self.model.usual_quantity else []
         remarks = {
-            "Not allowed for, as the prices on record say nothing of it": unknown,
+            "Ignored, as the prices on record say nothing of it": unknown,
             "Taken from comparable parts": names[np.isnan(scores)].tolist(),
             "Beyond every priced part, so the estimate is rough": names[beyond > 0.05].tolist(),
         }

@@ -18,7 +18,6 @@ _CLASS_WORDS = (
 )
 _JURY = 8
 _MOST_DISSENT = 0.03
-_TWICE = 2.0
 
 
 def classification_columns(designs: Designs) -> list[str]:
@@ -69,7 +68,7 @@ def alone(designs: Designs, measures: Mapping[str, Floats], families: NDArray[np
             nearest = rows[first[place]]
             name = preparation.measures[np.abs(standard[row] - standard[nearest]).argmax()]
             value, other = measures[name][row], measures[name][nearest]
-            if max(value, other) >= _TWICE * min(value, other) > 0:
+            if max(value, other) >= 2 * min(value, other) > 0:
                 reason = (
                     f"It is alone in its family: {name} is {amount(name, value, 6)}, "
                     f"and the nearest part, {designs.parts[nearest]}, has {amount(name, other, 6)}."

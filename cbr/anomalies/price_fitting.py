@@ -18,7 +18,7 @@ from cbr.anomalies.likeness import (
 from cbr.anomalies.neighbours import Likeness, Neighbours
 from cbr.anomalies.price_model import MEASURES_OVER_TRAITS, Cases, PriceModel, Whole
 from cbr.anomalies.records import mended, wrong_measures
-from cbr.anomalies.regression import Trees, boost, robust_ridge, robust_spread, trust
+from cbr.anomalies.regression import Trees, boost, fit_spreads, robust_ridge, robust_spread, trust
 from cbr.families.scope import select
 from memory.designs import Designs
 from memory.progress import stage
@@ -115,7 +115,7 @@ def _cross_fit(model: PriceModel, cases: Cases, recorded: Floats) -> Floats:
             clues, expected = model.clues(cases, terms, line), terms @ line
             if len(model.parts) >= _SMALL:
                 rest = (target - expected)[known]
-                trees = boost(clues[known], rest, np.sqrt(trust(rest)), rounds=100, leaf=10)
+                trees = boost(clues[known], rest, np.sqrt(trust(rest)), rounds=120, leaf=10)
                 model.trees.append(Trees.of(trees))
                 expected[out] += trees.predict(clues[out])
             own_clues[out] = clues[out]
@@ -133,16 +133,16 @@ def _fit_spread(model: PriceModel, near: Neighbours, clues: Floats) -> None:
     usual = robust_spread(errors, _LEAST_SPREAD)
     counts = np.bincount(model.quote_part)
     sizes = np.bincount(model.quote_part, np.minimum(np.abs(errors), 3 * usual + 0.1)) / counts
-    local = (near.weights() * sizes[near.rows]).sum(axis=1)
-    wider = np.full(len(sizes), sizes.mean())
+    hints = [(near.weights() * sizes[near.rows]).sum(axis=1), sizes[near.rows].mean(axis=1)]
     if len(sizes) >= _FOR_SPREAD_TREES:
-        around = local, sizes[near.rows].mean(axis=1), near.distances[:, :SHOWN].mean(axis=1)
-        inputs = np.column_stack([clues[counts.cumsum() - 1], *around])
+        # The neighbours' errors stay out of these inputs: among identical parts they would give away a part's own.
+        inputs = np.column_stack([clues[counts.cumsum() - 1], near.distances[:, :SHOWN].mean(axis=1)])
+        hints.append(np.empty(len(sizes)))
         for half in (model.part_fold % 2 == 0, model.part_fold % 2 == 1):
-            wider[half] = boost(inputs[~half], sizes[~half] + 0.01, rounds=30, leaf=40, loss="gamma").predict(
-                inputs[half]
-            )
-    shape = 2 * wider + local + 0.3 * usual
+            trees = boost(inputs[~half], sizes[~half] + 0.01, rounds=30, leaf=40, loss="gamma")
+            hints[-1][half] = trees.predict(inputs[half])
+    typical = np.bincount(model.quote_part, np.abs(errors)) / counts
+    shape = fit_spreads(np.hypot(typical, 0.02), np.column_stack(hints) + 0.1 * usual, [0.2] * len(hints), usual)
     model.part_spread = np.hypot(shape * robust_spread(errors / shape[model.quote_part], 0), _LEAST_SPREAD)
     low, high = np.quantile(errors / model.part_spread[model.quote_part], [0.05, 0.95])
     # Never narrower than a normal distribution's, nor stretched by the very prices that it is to expose.

@@ -4,6 +4,7 @@ It is fitted once for each fold of the parts, without them, so no part's price b
 """
 
 from bisect import bisect_left
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from typing import NamedTuple, Self
 
@@ -97,7 +98,7 @@ class PriceModel:
         designs = self.part_standard[parts], self.part_features[parts], self.part_family[parts]
         return Cases(*designs, self.quote_supplier[quotes], self.quote_volumes[quotes])
 
-    def predict(self, cases: Cases, folds: list[int]) -> Floats:
+    def predict(self, cases: Cases, folds: Sequence[int]) -> Floats:
         """Logarithms of prices, averaged over the models of these folds."""
         terms, total = self.terms(cases), np.zeros(len(cases.family))
         for fold in folds:

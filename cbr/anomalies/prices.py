@@ -12,39 +12,35 @@ from cbr.anomalies.wording import figure, money
 from memory.clustering.preparation import Floats, count_parts
 from memory.designs import Designs
 
-FLAGGED_ABOVE = 3.5
-"""A score is the excess over the expected price, in spreads."""
-_LEAST_EXCESS = 1.25
+FLAGGED_ABOVE = 2.5
+"""A score says by how many spreads a price is more than a fifth above the expected one."""
+_ALLOWANCE = np.log(1.2)
 _LEAST_UNDERCUT = 0.9
 _TOKEN_SHARE = 0.01
 _LEAST_PREMIUM, _LEAST_QUOTES = 1.15, 10
-_EXPECTATIONS = ["log_expected", "log_as_recorded", "spread", "fault"]
 
 
-def expectations(model: PriceModel | None, designs: Designs, quotes: pd.DataFrame) -> pd.DataFrame:
-    """What the model holds for each of `quotes` that has a price. These parts are as it was fitted to them."""
-    quotes = quotes.dropna(subset="price")
+def with_expectations(paid: pd.DataFrame, quotes: pd.DataFrame, model: PriceModel | None) -> pd.DataFrame:
+    """Add what the model holds for each paid quote. It was fitted to just those of `quotes` that have a price."""
     if not model:
-        return pd.DataFrame(columns=[*_EXPECTATIONS, "place"], dtype=float)
-    parts = [designs.parts[row] for row in quotes["row"].tolist()]
-    places = np.array([model.place_of(part) for part in parts], np.int64)
-    at = np.searchsorted(model.quote_part, places) + quotes.groupby("row").cumcount().to_numpy()
-    columns = (
-        model.quote_expected[at],
-        model.quote_as_recorded[at],
-        model.part_spread[places],
-        map(model.faults.get, parts),
-    )
-    return pd.DataFrame(dict(zip(_EXPECTATIONS, map(list, columns), strict=True)), quotes.index).assign(place=places)
+        return paid.assign(log_expected=np.nan, log_as_recorded=np.nan, spread=np.nan, fault=None)
+    held = {
+        "log_expected": model.quote_expected,
+        "log_as_recorded": model.quote_as_recorded,
+        "spread": model.part_spread[model.quote_part],
+        "fault": np.array([model.faults.get(part) for part in model.parts], object)[model.quote_part],
+        "place": model.quote_part,
+    }
+    return paid.join(pd.DataFrame(held, quotes.dropna(subset="price").index))
 
 
 def judge(paid: pd.DataFrame, designs: Designs, usage: Floats, band: Floats, unit: Money) -> pd.DataFrame:
-    """A row for each paid quote, which comes with the columns of `expectations`."""
+    """A row for each paid quote, which comes with the columns of `with_expectations`."""
     rows, price = paid["row"].to_numpy(), paid["price"]
     expected, spread = np.exp(paid["log_expected"].astype(float)), paid["spread"].astype(float)
     errors = np.log(price).to_numpy() - paid[["log_expected", "log_as_recorded"]].to_numpy(float).T
-    scores = errors / spread.to_numpy()
-    odd = (np.abs(scores) > FLAGGED_ABOVE) & (np.abs(errors) > np.log(_LEAST_EXCESS))
+    odd = np.abs(errors) - _ALLOWANCE > FLAGGED_ABOVE * spread.to_numpy()
+    score = (np.where(np.abs(errors[0]) < np.abs(errors[1]), *errors) - _ALLOWANCE) / spread
     high, low = (odd & (errors > 0)).all(axis=0), (odd & (errors < 0)).all(axis=0)
     undercut = paid["best_price"] <= _LEAST_UNDERCUT * price
     rules = {
@@ -62,7 +58,7 @@ def judge(paid: pd.DataFrame, designs: Designs, usage: Floats, band: Floats, uni
         {
             "part": pd.Series(np.array(designs.parts, object)[rows], paid.index, "str"),
             "name": pd.Series(np.array(designs.names, object)[rows], paid.index, "str"),
-            "score": np.nan_to_num(np.where(np.abs(scores[0]) < np.abs(scores[1]), *scores)).round(3),
+            "score": score.fillna(0).round(3),
             "flagged": np.isin(verdict, ["overpriced", "cheaper supplier", "placeholder"]),
             "verdict": verdict,
             "price": price.fillna(paid["quoted"]),

@@ -1,5 +1,6 @@
 """The two learners behind expected values: a robust straight line, and boosted trees kept as arrays."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -44,6 +45,20 @@ def robust_ridge(inputs: Floats | csr_array, target: Floats, penalties: Floats, 
     return coefficients
 
 
+def fit_spreads(errors: Floats, clues: Floats, powers: Sequence[float], usual: float) -> Floats:
+    """The scale of each error, as a product of powers of its positive `clues`.
+
+    `powers` and the `usual` scale are what is assumed until the errors show otherwise.
+    """
+    terms = np.column_stack([np.ones(len(errors)), np.log(clues / np.median(clues, axis=0))])
+    fitted = prior = np.array([np.log(usual), *powers])
+    for _ in range(15):  # Fisher scoring for Student's t with three degrees of freedom
+        ratios = errors**2 / np.exp(2 * np.clip(terms @ fitted, -20, 20))
+        gradient = terms.T @ (4 * ratios / (3 + ratios) - 1) - 10 * (fitted - prior)
+        fitted = fitted + np.linalg.solve(1.5 * terms.T @ terms + 10 * np.eye(len(prior)), gradient)
+    return np.exp(np.clip(terms @ fitted, -5, 3))
+
+
 def boost(
     inputs: Floats,
     target: Floats,
@@ -53,7 +68,7 @@ def boost(
     leaf: int,
     loss: str = "squared_error",
 ) -> "HistGradientBoostingRegressor":
-    """Trees fitted to the rows, or to an even sample where they are many."""
+    """Trees fitted to the rows, or to an even sample where they are many, until more of them stop helping."""
     from sklearn.ensemble import HistGradientBoostingRegressor
 
     rows = np.linspace(0, len(target) - 1, min(len(target), _MOST_ROWS)).astype(int)
@@ -63,7 +78,8 @@ def boost(
         max_iter=rounds,
         min_samples_leaf=leaf,
         max_bins=127,
-        early_stopping=False,
+        early_stopping=True,
+        n_iter_no_change=20,
         random_state=0,
     )
     return model.fit(inputs[rows], target[rows], None if weights is None else weights[rows])

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from cbr.anomalies.likeness import Floats, weighted_median
 from cbr.anomalies.neighbours import Neighbours
-from cbr.anomalies.regression import robust_ridge
+from cbr.anomalies.regression import fit_spreads, robust_ridge
 
 _SAME = 0.002
 """Values this close on the scale are the same standard size."""
@@ -123,16 +123,8 @@ class _Density:
         gaps = np.minimum(np.abs(self.adjusted - self.centre[:, None]), 1.5)
         scatter = (self.weights * gaps).sum(axis=1) + 0.01
         distance = (self.weights * neighbours.distances).sum(axis=1) + 0.01
-        clues = np.column_stack([np.ones(len(scatter)), np.log(scatter), np.log(distance)])
-        clues[:, 1:] -= np.median(clues[:, 1:], axis=0)
-        prior = np.array([np.log(np.median(scatter)), 0.5, 0.2])
-        squares = (self._own - self.centre) ** 2 + 0.01**2
-        fitted = prior
-        for _ in range(15):  # Fisher scoring for the scale of Student's t
-            ratios = squares / np.exp(2 * clues @ fitted)
-            gradient = clues.T @ (4 * ratios / (3 + ratios) - 1) - 10 * (fitted - prior)
-            fitted = fitted + np.linalg.solve(clues.T @ clues * 1.5 + 10 * np.eye(3), gradient)
-        return np.exp(np.clip(clues @ fitted, -5, 3))
+        errors = np.hypot(self._own - self.centre, 0.01)
+        return fit_spreads(errors, np.column_stack([scatter, distance]), [0.5, 0.2], float(np.median(scatter)))
 
 
 def _slopes(scaled: Floats, others: Floats, neighbours: Neighbours) -> Floats:
