@@ -125,7 +125,7 @@ class Estimator:
 
     def _distances(self, given: Whole, scores: Floats) -> Floats:
         model, known = self.model, ~np.isnan(scores)
-        weights = model.relevance[known] * MEASURES_OVER_TRAITS / max(np.linalg.norm(model.relevance[known]), 1e-9)
+        weights = model.relevance[known] * MEASURES_OVER_TRAITS / (np.linalg.norm(model.relevance[known]) + 1e-9)
         distances = (model.part_standard[:, known] - scores[known]) ** 2 @ weights**2
         wanted = np.zeros(len(self._weights))
         wanted[given] = self._weights[given]

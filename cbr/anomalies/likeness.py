@@ -13,6 +13,7 @@ from memory.designs import Designs, is_commercial, with_derived
 SHOWN = 5
 """How many comparable parts an answer names."""
 SUPPLIER_WORDS = ("supplier", "vendor")
+_TELLING = 32
 _WORD = re.compile(r"[^\W\d_]{3,}")
 
 
@@ -82,6 +83,12 @@ def traits(designs: Designs, without: Collection[str] = ()) -> csr_array:
     return unit_rows(matrix, rarity(counts, len(designs)))
 
 
+def telling(matrix: csr_array) -> NDArray[np.int64]:
+    """The few columns that split the rows most evenly."""
+    counts = np.bincount(matrix.indices, minlength=matrix.shape[1])
+    return np.argsort(-np.minimum(counts, matrix.shape[0] - counts), kind="stable")[:_TELLING]
+
+
 def rarity(counts: NDArray[np.int64], parts: int) -> Floats:
     return np.where(counts > 1, np.log((parts + 1) / np.maximum(counts, 1)), 0.0)
 
@@ -100,11 +107,12 @@ def unit_rows(matrix: csr_array, weights: Floats) -> csr_array:
 
 def closeness(distances: Floats) -> Floats:
     """Shares that sum to one along each row of ascending distances. A few close parts outweigh many distant ones."""
-    weights = (distances + distances[:, min(1, distances.shape[1] - 1), None] + 0.01) ** -2.0
+    second = distances[:, min(1, distances.shape[1] - 1), None]
+    weights = (np.maximum(distances, second) + second + 0.01) ** -2.0  # no one part has a majority: it may be wrong
     return weights / weights.sum(axis=1, keepdims=True)
 
 
-def weighted_median(values: Floats, weights: Floats) -> Floats:
+def weighted_median(values: NDArray, weights: NDArray) -> NDArray:
     """Of each row."""
     order = np.argsort(values, axis=1)
     running = np.take_along_axis(weights, order, 1).cumsum(axis=1)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cbr.anomalies.findings import ALL_SIDES, FLAGGED_ABOVE, Finding, Kind
-from cbr.anomalies.likeness import SHOWN, Floats, relevance, standardise
+from cbr.anomalies.likeness import SHOWN, Floats, relevance, standardise, telling
 from cbr.anomalies.neighbours import Likeness
 from cbr.anomalies.placeholders import placeholders, without_placeholders
 from cbr.anomalies.surprise import surprise
@@ -27,7 +27,7 @@ _INCH, _POUND = 25.4, 0.45359237
 _DIGITS = {10.0: 1e-3, 0.1: 1e-3, 100.0: 2e-4, 0.01: 2e-4, 1000.0: 4e-4, 0.001: 4e-4}
 _INCHES = {1 / _INCH: 2e-4, _INCH: 5e-5}
 _SETS = dict.fromkeys((2.0, 3.0, 4.0, 5.0, 6.0, 8.0, 12.0, 20.0, 24.0, 25.0, 50.0), 1e-4)
-_BOXES = dict.fromkeys((1.4, 1.7, 2.0, 2.5, 3.0, 4.0, 5.0), 2e-4)
+_BOXES = dict.fromkeys((1.6, 1.9, 2.3, 2.8, 3.4, 4.1, 5.0), 2e-4)
 _SLIPS = {
     "weight": _DIGITS | _SETS | {1 / _POUND: 5e-5},
     ALL_SIDES: {factor: chance / 4 for factor, chance in _DIGITS.items()} | _INCHES | _BOXES,
@@ -53,6 +53,11 @@ class _Judged(NamedTuple):
     expected: Floats
     factor: Floats
     comparables: NDArray[np.int64]
+
+    @classmethod
+    def blank(cls, count: int) -> "_Judged":
+        blame, expected, factor = np.full((3, count), np.nan)
+        return cls(np.full(count, UNJUDGED), blame, expected, factor, np.full((count, SHOWN), -1))
 
 
 def check_measures(given: Mapping[str, Floats], likeness: Likeness) -> tuple[Floats, list[Finding]]:
@@ -81,7 +86,8 @@ def check_measures(given: Mapping[str, Floats], likeness: Likeness) -> tuple[Flo
 
 def _judge_fields(measures: Mapping[str, Floats], likeness: Likeness, count: int) -> Iterator[tuple[str, _Judged]]:
     preparation, standard = standardise(measures, count)
-    names = preparation.measures
+    names, deviations = preparation.measures, np.array([scale.deviation for scale in preparation.scales])
+    marks = likeness.traits[:, telling(likeness.traits)].toarray() > 0
     targets = {name: (measures[name], [name]) for name in names}
     if set(SIDES) <= set(names):
         targets[ALL_SIDES] = np.cbrt(_volume(measures)), list(SIDES)
@@ -91,8 +97,10 @@ def _judge_fields(measures: Mapping[str, Floats], likeness: Likeness, count: int
                 is_own = np.isin(names, own)
                 others, target = standard[:, ~is_own], np.clip(standard[rows][:, is_own].mean(axis=1), -3, 3)
                 near = likeness.neighbours(others * relevance(others[rows], target) * _MEASURES_OVER_TRAITS, rows)
-                found = surprise(values[rows], others[rows], near, _SLIPS.get(name, _DIGITS))
-                judged = _Judged(np.full(count, UNJUDGED), *np.full((3, count), np.nan), np.full((count, SHOWN), -1))
+                found = surprise(
+                    values[rows], others[rows] * deviations[~is_own], marks[rows], near, _SLIPS.get(name, _DIGITS)
+                )
+                judged = _Judged.blank(count)
                 for whole, part in zip(judged[:-1], found, strict=True):
                     whole[rows] = part
                 judged.comparables[rows, : near.rows.shape[1]] = rows[near.rows[:, :SHOWN]]

@@ -39,10 +39,10 @@ def misclassed(designs: Designs, measures: Mapping[str, Floats], column: str) ->
     # A part of a kind of its own has unanimous neighbours too, but they are nearer to each other than to it.
     reach = near.distances[:, :_JURY].mean(axis=1) + 0.01
     close = reach < 2.5 * np.median(reach[near.rows[:, :_JURY]], axis=1)
-    dissent = unanimous & close & ((theirs == own[:, None]).sum(axis=1) <= 1) & (theirs[:, 0] != own)
+    dissent = unanimous & close & (theirs[:, 0] != own)
     if dissent.sum() > 1 + _MOST_DISSENT * unanimous.sum() or unanimous.mean() < 0.3:
         return
-    for place in np.flatnonzero(dissent).tolist():
+    for place in np.flatnonzero(dissent & ((theirs == own[:, None]).sum(axis=1) <= 1)).tolist():
         name, _, has = designs.feature_names[own[place]].partition(":")
         usual = designs.feature_names[theirs[place, 0]].partition(":")[2]
         jury = rows[near.rows[place, :_JURY]].tolist()
@@ -66,11 +66,17 @@ def alone(designs: Designs, measures: Mapping[str, Floats], families: NDArray[np
     for row, distance, place in zip(rows[single].tolist(), distances[:, 1], places[:, 1], strict=True):
         if 4 * usual < distance < np.inf:
             nearest = rows[first[place]]
-            name = preparation.measures[np.abs(standard[row] - standard[nearest]).argmax()]
-            value, other = measures[name][row], measures[name][nearest]
-            if max(value, other) >= 2 * min(value, other) > 0:
-                reason = (
-                    f"It is alone in its family: {name} is {amount(name, value, 6)}, "
-                    f"and the nearest part, {designs.parts[nearest]}, has {amount(name, other, 6)}."
-                )
-                yield Finding(row, FLAGGED_ABOVE + 0.05, "alone", name, reason, value, comparables=[nearest])
+            furthest_first = np.argsort(-np.abs(standard[row] - standard[nearest]))
+            pairs = {
+                name: measures[name][[row, nearest]] for name in np.array(preparation.measures, object)[furthest_first]
+            }
+            if apart := {name: pair for name, pair in pairs.items() if pair.max() >= 2 * pair.min() > 0}:
+                yield _alone_finding(row, nearest, designs.parts[nearest], apart)
+
+
+def _alone_finding(row: int, nearest: int, its_id: str, apart: Mapping[str, Floats]) -> Finding:
+    """Only where a single measure sets the part apart does the nearest part suggest a value for it."""
+    gaps = [f"{name} is {amount(name, own, 6)}, not {amount(name, its, 6)}" for name, (own, its) in apart.items()]
+    reason = f"It is alone in its family. Beside the nearest part, {its_id}, its {'; '.join(gaps[:3])}."
+    name, (own, its) = next(iter(apart.items()))
+    return Finding(row, FLAGGED_ABOVE + 0.05, "alone", name, reason, own, its if len(apart) == 1 else np.nan, [nearest])

@@ -13,6 +13,7 @@ from cbr.anomalies.likeness import (
     physical_measures,
     relevance,
     standardise,
+    telling,
     traits,
 )
 from cbr.anomalies.neighbours import Likeness, Neighbours
@@ -27,7 +28,6 @@ _FOLDS = 5
 _SMALL, _SMALL_FOLDS = 250, 20
 """A catalogue with fewer priced parts gets more folds, and no trees."""
 _FOR_SPREAD_TREES = 600
-_COMMON_FEATURES = 28
 _LEAST_SPREAD = 0.03
 
 
@@ -66,7 +66,7 @@ def _gather(designs: Designs, measures: dict[str, Floats], quotes: pd.DataFrame,
         relevance=relevance(standard[quote_part], np.log(price)),
         feature_keys=[designs.feature_keys[feature] for feature in shared],
         feature_names=[designs.feature_names[feature] for feature in shared],
-        common=np.argsort(-np.minimum(counts, len(designs) - counts)[shared], kind="stable")[:_COMMON_FEATURES],
+        common=telling(matrix[:, shared]),
         suppliers=suppliers.tolist(),
         families=int(family.max()) + 1,
         usual_quantity=None if np.isnan(usual["quantity"]) else float(np.exp(usual["quantity"])),

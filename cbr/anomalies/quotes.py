@@ -109,8 +109,10 @@ def _best_rivals(quotes: pd.DataFrame, paid: pd.DataFrame, slope: float | None) 
     )
     rivals = rivals[(rivals["supplier"] != rivals["supplier_paid"]) & (rivals["supplier"] != "")]
     step = np.log(rivals["quantity"]) - np.log(rivals["quantity_paid"])
-    terms = (rivals[name].to_numpy() for name in ("price", "quantity", "quantity_paid"))
-    rivals = rivals.assign(step=step, gap=step.abs(), carried=carried(*terms, slope), log=np.log(rivals["price"]))
+    price, quantity, wanted = rivals[["price", "quantity", "quantity_paid"]].to_numpy(float).T
+    rivals = rivals.assign(
+        step=step, gap=step.abs(), carried=carried(price, quantity, wanted, slope), log=np.log(price)
+    )
     rivals = rivals.sort_values(["gap", "price"])
 
     def nearest(among: pd.DataFrame) -> pd.DataFrame:

@@ -23,10 +23,14 @@ def record_table(designs: Designs) -> pd.DataFrame:
     given = physical_measures(designs.measures)
     measures = without_placeholders(given)
     families = _families(measures, len(designs))
-    scores, findings = np.full(len(designs), UNJUDGED), []
+    scores = np.full(len(designs), UNJUDGED)
+    findings: list[Finding] = []
     if given:
         scores, findings = check_measures(given, Likeness(traits(designs)))
-        findings += alone(designs, measures, families)
+        lonely = list(alone(designs, measures, families))
+        # No one measure is to blame where a part is unlike the others in several.
+        unlike = {each.row for each in lonely if np.isnan(each.expected)}
+        findings = [each for each in findings if each.kind != "outlier" or each.row not in unlike] + lonely
     with stage("Checking classifications"):
         for column in classification_columns(designs):
             findings += misclassed(designs, measures, column)

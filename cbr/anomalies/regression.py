@@ -46,7 +46,7 @@ def robust_ridge(inputs: Floats | csr_array, target: Floats, penalties: Floats, 
 
 
 def fit_spreads(errors: Floats, clues: Floats, powers: Sequence[float], usual: float) -> Floats:
-    """The scale of each error, as a product of powers of its positive `clues`.
+    """The scale of each error, as a product of powers of its positive `clues`. No power is negative.
 
     `powers` and the `usual` scale are what is assumed until the errors show otherwise.
     """
@@ -56,6 +56,7 @@ def fit_spreads(errors: Floats, clues: Floats, powers: Sequence[float], usual: f
         ratios = errors**2 / np.exp(2 * np.clip(terms @ fitted, -20, 20))
         gradient = terms.T @ (4 * ratios / (3 + ratios) - 1) - 10 * (fitted - prior)
         fitted = fitted + np.linalg.solve(1.5 * terms.T @ terms + 10 * np.eye(len(prior)), gradient)
+        fitted[1:] = np.maximum(fitted[1:], 0)
     return np.exp(np.clip(terms @ fitted, -5, 3))
 
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from cbr.anomalies.likeness import Floats, weighted_median
 from cbr.anomalies.neighbours import Neighbours
-from cbr.anomalies.regression import fit_spreads, robust_ridge
+from cbr.anomalies.regression import fit_spreads, robust_ridge, robust_spread
 
 _SAME = 0.002
 """Values this close on the scale are the same standard size."""
@@ -17,7 +17,7 @@ _NEXT_SIZE = 0.4
 _OTHER_MISTAKES = 2e-4
 """The density, on the scale, of mistakes that follow no pattern."""
 _LEAST_RATIO = 1.4
-_FITTED_ON = 20_000
+_FITTED_ON = 8_000
 
 
 class Surprise(NamedTuple):
@@ -29,17 +29,19 @@ class Surprise(NamedTuple):
     """Ranks a part's surprising measures: it is high where a slip fits and the rest of the record is ordinary."""
     expected: Floats
     factor: Floats
-    """The likeliest slip, or NaN if none fits."""
+    """The likeliest slip, or NaN if none fits or no part is alike enough to tell."""
 
 
-def surprise(values: Floats, others: Floats, neighbours: Neighbours, slips: Mapping[float, float]) -> Surprise:
+def surprise(
+    values: Floats, others: Floats, marks: NDArray[np.bool_], neighbours: Neighbours, slips: Mapping[float, float]
+) -> Surprise:
     """Weigh "this value is right" against each of `slips`, a factor with its prior chance, and any other mistake.
 
-    `others` holds the standardised measures by which the neighbours were found.
+    `others` holds the logarithms of the measures by which the neighbours were found, and `marks` common traits.
     """
     knee = _knee(values)
     scaled = np.arcsinh(values / knee)
-    density = _Density(scaled, others, neighbours)
+    density = _Density(scaled, _trend(scaled, others, marks, neighbours), neighbours)
     factors = np.array(list(slips))
     wrong = np.array(
         [
@@ -51,11 +53,12 @@ def surprise(values: Floats, others: Floats, neighbours: Neighbours, slips: Mapp
     beyond = (np.abs(below - 0.5) > 0.4) & (np.abs(scaled - density.centre) > np.log(_LEAST_RATIO))
     odds = np.log10(wrong.sum(axis=0) / density.fit_shares(wrong.sum(axis=0)))
     remoteness = np.log10(neighbours.distances[:, :3].mean(axis=1) + 0.01)
+    fits = (wrong[1:].max(axis=0) > _OTHER_MISTAKES / 20) & (remoteness < max(np.median(remoteness) + 1.5, 1))
     return Surprise(
         np.where(beyond, odds, np.minimum(odds, 0)),
         np.log10(wrong.sum(axis=0)) - 2 * (remoteness - np.median(remoteness)),
         np.sinh(np.clip(density.centre, -200, 200)) * knee,
-        np.where(wrong[1:].max(axis=0) > _OTHER_MISTAKES / 20, factors[wrong[1:].argmax(axis=0)], np.nan),
+        np.where(fits, factors[wrong[1:].argmax(axis=0)], np.nan),
     )
 
 
@@ -73,10 +76,9 @@ class _Density:
     each, a wide one around their median, long tails, and the catalogue's standard sizes, both near by and further off.
     """
 
-    def __init__(self, scaled: Floats, others: Floats, neighbours: Neighbours) -> None:
+    def __init__(self, scaled: Floats, trend: Floats, neighbours: Neighbours) -> None:
         self.weights = neighbours.weights().astype(np.float32)
         self._own, self._sorted, self._seen = scaled, np.sort(scaled), scaled[neighbours.rows].astype(np.float32)
-        trend = others @ _slopes(scaled, others, neighbours)
         self.adjusted = ((scaled - trend)[neighbours.rows] + trend[:, None]).astype(np.float32)
         self.centre = weighted_median(self.adjusted, self.weights).astype(np.float64)
         self._spread = self._fit_spread(neighbours)
@@ -124,18 +126,20 @@ class _Density:
         scatter = (self.weights * gaps).sum(axis=1) + 0.01
         distance = (self.weights * neighbours.distances).sum(axis=1) + 0.01
         errors = np.hypot(self._own - self.centre, 0.01)
-        return fit_spreads(errors, np.column_stack([scatter, distance]), [0.5, 0.2], float(np.median(scatter)))
+        return fit_spreads(errors, np.column_stack([scatter, distance]), [0.5, 0.2], robust_spread(errors))
 
 
-def _slopes(scaled: Floats, others: Floats, neighbours: Neighbours) -> Floats:
-    """How the measure follows the others from a part to its neighbour. Distant pairs may hold mistakes."""
+def _trend(scaled: Floats, others: Floats, marks: NDArray[np.bool_], neighbours: Neighbours) -> Floats:
+    """How the measure follows the others, and traits such as the material, from a part to its neighbour."""
     ranks = np.unique(np.linspace(0, neighbours.rows.shape[1] - 1, 4).astype(int))
     rows = np.arange(0, len(scaled), 1 + len(scaled) // _FITTED_ON)
     first, second = np.repeat(rows, len(ranks)), neighbours.rows[rows][:, ranks].ravel()
-    steps = others[first] - others[second]
-    lengths = (steps**2).sum(axis=1)
-    close = lengths <= np.quantile(lengths, 0.9)
-    return robust_ridge(steps[close], (scaled[first] - scaled[second])[close], np.full(others.shape[1], 0.3))
+    lengths = ((others[first] - others[second]) ** 2).sum(axis=1)
+    close = lengths <= np.quantile(lengths, 0.9)  # distant pairs may hold mistakes
+    first, second, inputs = first[close], second[close], np.hstack([others, marks])
+    steps = scaled[first] - scaled[second]
+    penalties = np.repeat([0.01 + 4 * steps.var(), 10.0], [others.shape[1], marks.shape[1]])
+    return inputs @ robust_ridge(inputs[first] - inputs[second], steps, penalties)
 
 
 def _bell(gaps: NDArray, spread: NDArray) -> NDArray:

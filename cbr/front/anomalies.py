@@ -82,11 +82,13 @@ class Anomalies(Front):
 
     def anomalies_stored(self) -> AnomaliesStored:
         """Which analyses are stored for the present records, and so answer at once."""
-        lists = (self._shelf.has(*place) for place in (shelving.PRICES, shelving.RECORDS, shelving.DUPLICATES))
+        prices, records, duplicates = (
+            self._shelf.has(*place) for place in (shelving.PRICES, shelving.RECORDS, shelving.DUPLICATES)
+        )
         with self._store.reading() as db:
             version = derived_versions(db).get(shelving.MODEL.name)
             recent = version is not None and shelving.bearable_lag(db, version) is not None
-        return AnomaliesStored(*lists, expected_price=recent or self._shelf.has(*shelving.MODEL))
+        return AnomaliesStored(prices, records, duplicates, recent or self._shelf.has(*shelving.MODEL))
 
     @cached_property
     def _desk(self) -> "Desk":
