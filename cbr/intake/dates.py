@@ -35,6 +35,7 @@ YEARS = range(1900, 2200)
 _SERIALS = range(20_000, 80_000)  # 1954 to 2119
 _SERIAL_ZERO = datetime.date(1899, 12, 30)
 _TIME = re.compile(r"(?<=\d)(t|,? )\d\d?: ?\d\d(: ?\d\d([.,]\d+)?)? ?([ap]m)? ?(z|utc|[-+]\d\d(:? ?\d\d)?)?$")
+_ISO = re.compile(r"([0-9]{4})-([0-9]{2})-([0-9]{2})(?:$|[T ][0-9]{2}:)")
 _WEEK = frozenset({"w", "wk", "week", "cw", "kw"})
 
 
@@ -50,6 +51,9 @@ Readings = dict[DateOrder, Period]
 def parse_date(text: str) -> Readings:
     if len(text) > 60:
         return {}
+    if iso := _ISO.match(text):
+        period = _period(*iso.groups())
+        return dict.fromkeys(ORDERS, period) if period else {}
     text = _TIME.sub("", fold(text))
     if re.fullmatch(r"[0-9]{5}([.,][0-9]+)?", text) and int(text[:5]) in _SERIALS:
         return dict.fromkeys(ORDERS, Period(_SERIAL_ZERO + datetime.timedelta(int(text[:5])), "day"))

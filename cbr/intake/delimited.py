@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from functools import cache, partial
+from functools import cache
 from itertools import islice
 
 import numpy as np
@@ -14,7 +14,7 @@ from cbr.export import unguarded
 from cbr.intake import limits
 from cbr.intake.layout import TOP_ROWS, Heading, Rows, find_heading
 from cbr.intake.numbers import parse_number, shown_marks
-from cbr.intake.table import BLANKS, ERRORS, SAMPLE, Column, Table, Texts
+from cbr.intake.table import BLANKS, ERRORS, SAMPLE, Column, Table
 from cbr.intake.terms import Decimal, TableName
 from memory.errors import InputError, LimitError
 from memory.progress import stage
@@ -23,7 +23,9 @@ SEPARATORS = (",", ";", "\t", "|")
 _HEAD_BYTES = 2**22
 _CHUNK_CELLS = 400_000
 _BLANKS = [spelling for word in BLANKS - ERRORS for spelling in (word, word.upper())]
+_LINE = re.compile(rb"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _HINT = re.compile(rb'"?sep=([ -~\t])"?[,;]*(?=[\r\n])', re.I)
+_WORDED = re.compile(r"(?i)^(?!true|false).*?([a-df-z]|\d-)")
 _PLAIN = re.compile(r"(-?(0|[1-9][0-9]{0,9})([.,][0-9]+)?([eE][-+]?[0-9]+)?)?")
 
 
@@ -31,30 +33,46 @@ def read_delimited(text: bytes, table: TableName) -> Table:
     """`text` is UTF-8."""
     if hint := _HINT.match(text):
         text = text[hint.end() :]
-    lines = text[:_HEAD_BYTES].splitlines(keepends=True)
-    if len(text) > _HEAD_BYTES and len(lines) > 1:
-        lines.pop()
-    separator, heading = _find_dialect(lines, (hint[1].decode(),) if hint else SEPARATORS, table)
-    records = _records(lines, separator)
+    separator, heading = _find_dialect(text, (hint[1].decode(),) if hint else SEPARATORS, table)
+    records = _records(text, separator)
     start = [end for _, end in islice(records, heading.body)][-1]
     sample = [row for row, _ in islice(records, SAMPLE + 1)]
     width = max(place for place, header in enumerate(heading.headers, 1) if header)
 
-    body = _Body(text[start:], separator, max([width, *map(len, sample)]), heading.body)
+    body = _Body(text, start, separator, max([width, *map(len, sample)]), heading.body)
     columns = body.columns(sample if len(sample) > SAMPLE else [])
     heading.headers = [unguarded(header) for header in heading.headers]
     heading.label(columns)
     rows = np.arange(body.length) + heading.body + 1
-    return Table(columns[:width], rows, separator=separator, overflow=columns[width:], notes=heading.notes)
+    found = Table(columns[:width], rows, separator=separator, overflow=columns[width:], notes=heading.notes)
+    found.printable = _is_printable(text, separator, heading.body + body.length)
+    return found
 
 
-def _records(lines: list[bytes], separator: str) -> Iterator[tuple[list[str], int]]:
-    """Each row, and the byte at which it ends."""
-    ends = np.cumsum(list(map(len, lines)))
-    reader = csv.reader((line.decode(errors="ignore") for line in lines), delimiter=separator, skipinitialspace=True)
+def _is_printable(text: bytes, separator: str, rows: int) -> bool:
+    """Whether the only control characters are the ends of the rows. It spares a look at every cell."""
+    codes = np.frombuffer(text, np.uint8)
+    blocks = (codes[start : start + 2**18] for start in range(0, len(codes), 2**18))
+    controls = sum(np.count_nonzero(block < 32) for block in blocks) + (text[-1] >= 32)
+    if separator == "\t":
+        controls -= text.count(b"\t") if b'"' not in text else 0
+    return controls - (text.count(b"\r\n") if b"\r" in text else 0) == rows and b"\x7f" not in text
+
+
+def _records(text: bytes, separator: str) -> Iterator[tuple[list[str], int]]:
+    """The first rows, each with the byte at which it ends."""
+    end = 0
+
+    def lines() -> Iterator[str]:
+        nonlocal end
+        for line in _LINE.finditer(text, 0, _HEAD_BYTES):
+            end = line.end()
+            yield line[0].decode(errors="ignore")
+
+    reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True)
     try:
         for row in reader:
-            yield [cell.strip() for cell in row], int(ends[reader.line_num - 1])
+            yield [cell.strip() for cell in row], end
     except csv.Error:
         raise LimitError(
             f"has a cell of more than {csv.field_size_limit():,} characters by line {reader.line_num}; "
@@ -62,17 +80,16 @@ def _records(lines: list[bytes], separator: str) -> Iterator[tuple[list[str], in
         ) from None
 
 
-def _find_dialect(lines: list[bytes], separators: tuple[str, ...], table: TableName) -> tuple[str, Heading]:
+def _find_dialect(text: bytes, separators: tuple[str, ...], table: TableName) -> tuple[str, Heading]:
     """The separator under which the file has a familiar header, as high up as can be, and rows that fit it."""
     found, failure = [], InputError("is empty")
+    first_line = next(_LINE.finditer(text, 0, _HEAD_BYTES), [b""])[0]
     for separator in separators:
         try:
-            rows: Rows = [row for row, _ in islice(_records(lines, separator), 4 * TOP_ROWS)]
+            rows: Rows = [row for row, _ in islice(_records(text, separator), 2 * TOP_ROWS)]
             limits.check_size("columns", max(map(len, rows), default=0), limits.COLUMNS)
         except LimitError as error:
-            if separator.encode() in lines[0] and not any(
-                other.encode() in lines[0] for other in {*separators} - {separator}
-            ):
+            if [each for each in separators if each.encode() in first_line] == [separator]:
                 raise
             failure = error
             continue
@@ -89,10 +106,9 @@ def _find_dialect(lines: list[bytes], separators: tuple[str, ...], table: TableN
 class _Body:
     """The rows below the header."""
 
-    def __init__(self, text: bytes, separator: str, width: int, rows_above: int) -> None:
-        self._text, self._separator, self._rows_above = text, separator, rows_above
-        self._width = width + 1  # a spare column shows the cells that a stray separator has pushed out
-        self._guarded = b"'" in text
+    def __init__(self, text: bytes, start: int, separator: str, width: int, rows_above: int) -> None:
+        self._text, self._start, self._separator, self._rows_above = text, start, separator, rows_above
+        self._width = width
         self.length = 0
 
     def columns(self, sample: Rows) -> list[Column]:
@@ -100,60 +116,66 @@ class _Body:
         plain = self._plain_columns(sample)
         decimal = "," if "comma" in plain.values() else "."
         quick = {place for place, mark in plain.items() if mark != ("point" if decimal == "," else "comma")}
-        parsed = self._parse(quick, decimal)
-        as_text = cache(lambda: self._parse(set(), decimal))
+        # Told that a column is text, the parser makes an object of each cell; left to find it out, it need not.
+        inferred = quick | {place for place, cell in enumerate(sample[0] if sample else ()) if _WORDED.search(cell)}
+        parsed = self._parse(inferred, quick, decimal)
+        as_text = cache(lambda: self._parse(set(), set(), decimal))
+        guarded = b"'" in self._text
 
-        def is_sure(place: int, cells: np.ndarray) -> bool:
-            # Among whole numbers, a later 1.500 may be one too.
-            settled = plain[place] or decimal == "," or self._separator == "," or b"." not in self._text
-            return cells.dtype.kind == "i" or (cells.dtype.kind == "f" and bool(settled))
+        def column(place: int, cells: pd.Series) -> Column:
+            is_text = place not in quick and isinstance(cells.dtype, pd.StringDtype)
+            found = Column("", lambda: (cells if is_text else as_text()[place]).array, guarded=guarded)
+            kind = cells.dtype.kind if place in quick else ""
+            if kind == "i" or (kind == "f" and (plain[place] or self._settles(decimal))):
+                found.values, found.numeric, found.mark = cells.to_numpy(float), True, plain[place]
+            return found
 
-        def texts(place: int) -> Texts | Iterator[str]:
-            cells = (as_text() if place in quick else parsed)[place]
-            return map(unguarded, cells) if self._guarded else cells
+        return [column(place, cells) for place, cells in enumerate(parsed)]
 
-        return [
-            Column("", partial(texts, place), cells.astype(float), numeric=True, mark=plain[place])
-            if place in quick and is_sure(place, cells)
-            else Column("", partial(texts, place))
-            for place, cells in enumerate(parsed)
-        ]
+    def _settles(self, decimal: str) -> bool:
+        """Whether a 1.500 far down a column of whole numbers is sure to have been read rightly."""
+        return decimal == "," or self._separator == "," or self._text.find(b".", self._start) < 0
 
     def _plain_columns(self, sample: Rows) -> dict[int, Decimal | None]:
         """The decimal mark of each column of plain numbers; None for whole ones. The first column is mostly the id."""
         plain: dict[int, Decimal | None] = {}
-        for place in range(1, self._width - 1 if sample else 0):
+        for place in range(1, self._width if sample else 0):
             cells = {row[place] for row in sample if place < len(row)} - {*_BLANKS}
-            if any(cells) and all(map(_PLAIN.fullmatch, cells)):
-                marks = shown_marks(map(parse_number, cells))
-                if len(marks) == 1 or not re.search("[.,]", "".join(cells)):
-                    plain[place] = next(iter(marks), None)
+            if cells and all(map(_PLAIN.fullmatch, cells)):
+                marks = {mark for mark in ".," if mark in "".join(cells)}
+                shown = (shown_marks([parse_number(cell)]) for cell in cells)
+                if not marks:
+                    plain[place] = None
+                elif len(marks) == 1 and (settled := next(filter(None, shown), None)):
+                    plain[place] = next(iter(settled))
         return plain
 
-    def _parse(self, quick: set[int], decimal: str) -> list[np.ndarray]:
+    def _parse(self, inferred: set[int], quick: set[int], decimal: str) -> list[pd.Series]:
         while True:
-            limits.check_size("columns", self._width - 1, limits.COLUMNS)
+            limits.check_size("columns", self._width, limits.COLUMNS)
             try:
-                chunks = list(self._chunks(quick, decimal))
-                return [np.concatenate(pieces) for pieces in zip(*chunks, strict=True)]
+                chunks = list(self._chunks(inferred, quick, decimal))
+                return [_joined([chunk[place] for chunk in chunks]) for place in range(self._width)]
             except pd.errors.ParserError as error:
-                if wider := re.search(r"saw (\d+)", str(error)):
-                    self._width = max(int(wider[1]), min(2 * self._width, limits.COLUMNS)) + 1
+                if wider := re.search(r"saw (\d+)", str(error)):  # the rows that are too long become bad rows
+                    self._width = max(int(wider[1]), min(2 * self._width, limits.COLUMNS))
                 elif quote := re.search(r"inside string starting at row (\d+)", str(error)):
-                    row = int(quote[1]) + self._rows_above
+                    row = int(quote[1]) + self._rows_above + 1
                     raise InputError(f"has a quote in row {row} that is never closed") from None
                 else:
                     raise InputError(f"cannot be read as a table: {error}") from None
 
-    def _chunks(self, quick: set[int], decimal: str) -> Iterator[list[np.ndarray]]:
-        # The parser takes the table's width from its first line.
-        stream = io.BytesIO(self._separator.join(map(str, range(self._width))).encode() + b"\n" + self._text)
+    def _chunks(self, inferred: set[int], quick: set[int], decimal: str) -> Iterator[pd.DataFrame]:
+        stream = io.BytesIO(self._text)
+        stream.seek(self._start)
         reader = pd.read_csv(
             stream,
             sep=self._separator,
             decimal=decimal,
+            header=None,
+            names=range(self._width),
             index_col=False,
-            dtype={place: object for place in range(self._width) if place not in quick},
+            dtype={place: "str" for place in range(self._width) if place not in inferred},
             na_values=dict.fromkeys(quick, _BLANKS),
             keep_default_na=False,
             skip_blank_lines=False,
@@ -165,7 +187,12 @@ class _Body:
         with reader, stage("Reading the file", len(self._text)) as advance:
             for chunk in reader:
                 self.length += len(chunk)
-                limits.check_shape(self.length, self._width - 1)
+                limits.check_shape(self.length, self._width)
                 advance(stream.tell() - done)
                 done = stream.tell()
-                yield [cells.to_numpy(object if cells.dtype.kind == "b" else None) for _, cells in chunk.items()]
+                yield chunk
+
+
+def _joined(pieces: list[pd.Series]) -> pd.Series:
+    """The parser takes TRUE for a boolean, which must not pass for 1 beside the numbers of other chunks."""
+    return pd.concat([piece.astype(object) if piece.dtype.kind == "b" else piece for piece in pieces])

@@ -6,13 +6,12 @@ from dataclasses import replace
 from functools import reduce
 
 import numpy as np
-import pandas as pd
 
 from cbr.intake.features import joined
 from cbr.intake.reading import Reading
 from cbr.intake.roles import Use
 from cbr.intake.rows import Field, Fields, Plan, Rows, group_rows, optional, own_fields
-from cbr.intake.table import BLANKS, Floats, Places
+from cbr.intake.table import BLANKS, Floats, Places, given
 from cbr.intake.words import NO_DEFECT, OUTCOMES
 from memory import limits
 from memory.records import Episode, Tally, check_episode
@@ -56,24 +55,24 @@ def read_episodes(reading: Reading) -> Fields:
 
 def plan_episodes(readings: Sequence[Reading]) -> Plan:
     rows = Rows(readings, read_episodes)
-    partless = pd.isna(rows["part"])
+    partless = ~given(rows["part"])
     most = reduce(np.fmax, rows.named("defect_count").values(), rows["scrapped"])
     suspects = partless | (most > rows["poured"])
-    rows.refuse_invalid(suspects, lambda row: [check_episode(each) for _, each in _episodes(rows, np.array([row]))])
+    rows.refuse_invalid(suspects, lambda row: [check_episode(each) for each in _episodes(rows, np.array([row]))])
     good = rows.good
     # Advice gives a cause or a cure. Any other row without a part is a run whose part was left out.
-    silent = partless & pd.isna(rows["cause"]) & pd.isna(rows["cure"]) & pd.isna(rows["episode"])
-    rows.refuse(good[silent[good]], "part", "", lambda row: "is empty, and the row gives no cause or cure as advice")
+    silent = good[partless[good]]
+    for role in ("cause", "cure", "episode"):
+        silent = silent[~given(rows[role][silent])]
+    rows.refuse(silent, "part", "", lambda row: "is empty, and the row gives no cause or cure as advice")
     _refuse_repeated_ids(rows)
     if advice := np.count_nonzero(partless[rows.good]):
         rows.note(f"rows without a part, taken as handbook advice: {advice:,}")
-    episodes = list(_episodes(rows, rows.good))
 
     def store(db: Connection) -> tuple[Tally, None]:
         if rows.options.complete:
             rows.note(f"parts newly marked as cast: {mark_cast(db):,}")
-        kept = set(rows.good.tolist())
-        return import_episodes(db, [episode for row, episode in episodes if row in kept]), None
+        return import_episodes(db, list(_episodes(rows, rows.good))), None
 
     return Plan(store, lambda db: rows.settle_parts(db, rows["revision"]))
 
@@ -90,30 +89,26 @@ def _counts(reading: Reading, use: Use | None) -> Floats:
 
 
 def _refuse_repeated_ids(rows: Rows) -> None:
-    named = rows.good[pd.notna(rows["episode"][rows.good])]
+    named = rows.good[given(rows["episode"])[rows.good]]
     groups, count = group_rows(rows["episode"][named])
     if count < len(named):
         repeated = named[np.bincount(groups)[groups] > 1]
         rows.refuse(repeated, "episode", "", lambda row: f"{rows['episode'][row]!r} is the id of several rows")
 
 
-def _episodes(rows: Rows, places: Places) -> Iterator[tuple[int, Episode]]:
-    """Each episode with its row. A row gives one for each defect that it counts, or else just one."""
+def _episodes(rows: Rows, places: Places) -> Iterator[Episode]:
+    """A row gives an episode for each defect that it counts, or else just one."""
     facts = zip(*(_cells(rows, role, places) for role in _FACTS), strict=True)
     counts = _by_row(list(rows.named("defect_count").items()), places)
     conditions = _by_row([*rows.named("measure").items(), *rows.named("condition").items()], places)
-    for row, own, counted, its_conditions in zip(places.tolist(), facts, counts, conditions, strict=True):
+    for own, counted, its_conditions in zip(facts, counts, conditions, strict=True):
         episode = Episode(*own, conditions=its_conditions)  # type: ignore[misc]
         defects = [(defect, int(count)) for defect, count in counted.items() if count]
         if episode.defect or not defects:
-            yield row, episode
+            yield episode
         for defect, count in defects:
-            yield (
-                row,
-                replace(
-                    episode, episode=episode.episode and f"{episode.episode}/{defect}", defect=defect, scrapped=count
-                ),
-            )
+            name = episode.episode and f"{episode.episode}/{defect}"
+            yield replace(episode, episode=name, defect=defect, scrapped=count)
 
 
 def _cells(rows: Rows, role: str, places: Places) -> list:

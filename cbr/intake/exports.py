@@ -67,7 +67,7 @@ def _wrongly_guessed(frame: pd.DataFrame, columns: list[_Export], table: TableNa
                 if (
                     use.role != column.role
                     and not use.literal
-                    and (column.role == "part" or use.column.filled(found.rows - 1).any())
+                    and (column.role == "part" or frame.iloc[:, place].notna().any())
                 ):
                     wrong.add(place)
     return wrong

@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -39,11 +38,12 @@ def read_features(reading: Reading) -> Fields:
             answers = reading.choices(use, FLAGS)
             cells = np.where(answers == "yes", label, np.where(answers == "no", "", answers))
         elif use.role == "features" and use not in stems:
-            cells = _listed(reading, use)
+            cells = reading.checked(use, _listed(use), None, _check, limits.NAME_LENGTH)
         else:
             prefix = "" if listed or use.role == "features" else f"{label}: "
-            cells = use.column.each(partial(_labelled, prefix, frozenset({""}) if use.literal else BLANKS))
-        reading.check(use, cells, lambda field, cell: check_features(cell, field), limits.NAME_LENGTH)
+            codes, texts = use.column.distinct
+            labelled = [_labelled(prefix, frozenset({""}) if use.literal else BLANKS, text) for text in texts]
+            cells = reading.checked(use, labelled, codes, _check, limits.NAME_LENGTH)
         if earlier := fields.get(("features", source)):
             cells = joined(earlier.values, cells, ";")
         fields["features", source] = Field(use, cells)
@@ -65,17 +65,21 @@ def other_separator(cells: list[str]) -> str | None:
     return next((name for name, separator in _OTHER_SEPARATORS.items() if separator.search(everything)), None)
 
 
-def _listed(reading: Reading, use: Use) -> Texts:
-    texts = use.column.texts
-    if not use.literal and not use.column.listed and (separator := other_separator(texts.tolist())):
+def _check(field: str, cell: str) -> None:
+    check_features(cell, field)
+
+
+def _listed(use: Use) -> list[str]:
+    texts = use.column.at(slice(None))
+    if not use.literal and not use.column.listed and (separator := other_separator(texts)):
         use.note = f"split at {separator}"
-        return use.column.each(lambda text: _OTHER_SEPARATORS[separator].sub(";", text) or None)
-    return np.where(texts == "", None, texts)  # type: ignore[call-overload]
+        return [_OTHER_SEPARATORS[separator].sub(";", text) for text in texts]
+    return texts
 
 
-def _labelled(prefix: str, blanks: frozenset[str], text: str) -> str | None:
+def _labelled(prefix: str, blanks: frozenset[str], text: str) -> str:
     values = (piece.strip() for piece in text.split(";"))
-    return ";".join(prefix + value for value in values if value.casefold() not in blanks) or None
+    return ";".join(prefix + value for value in values if value.casefold() not in blanks)
 
 
 def _slots(reading: Reading) -> dict[Use, str]:
@@ -94,7 +98,7 @@ def _slots(reading: Reading) -> dict[Use, str]:
 
 def _are_slots(uses: list[Use]) -> bool:
     """Columns such as `end 1` and `end 2`, which often hold the same value, each mean something of their own."""
-    rows = zip(*(use.column.texts[:: len(use.column.texts) // SAMPLE + 1] for use in uses), strict=True)
+    rows = zip(*(use.column.at(slice(None, None, len(use.column.raw) // SAMPLE + 1)) for use in uses), strict=True)
     filled = [[text for text in row if text.casefold() not in BLANKS] for row in rows]
     several = [row for row in filled if len(row) > 1]
     return len(uses) > 1 and sum(len(set(row)) < len(row) for row in several) <= 0.05 * len(several)

@@ -49,7 +49,7 @@ def suits(column: Column, role: str, sureness: int) -> bool:
     if role == "outcome":
         return _share(column, lambda text: meaning(text, OUTCOMES) is not None) >= 0.5
     if role in ("price", "per", "quantity", "poured", "scrapped"):
-        return _share(column, parse_number) >= 0.5
+        return column.numeric or _share(column, parse_number) >= 0.5
     if role == "date":
         return _share(column, parse_date) >= 0.5
     return not (column.numeric and role in ("name", "features", "defect", "cause", "cure", "notes", "currency"))
@@ -57,7 +57,9 @@ def suits(column: Column, role: str, sureness: int) -> bool:
 
 def holds_dates(column: Column) -> bool:
     named = not _DATES.isdisjoint(words(column.header))
-    return _share(column, lambda text: (named or not parse_number(text)) and _is_day(text)) >= 0.8
+    return (named or not column.numeric) and _share(
+        column, lambda text: (named or not parse_number(text)) and _is_day(text)
+    ) >= 0.8
 
 
 def slot_stem(header: str) -> str | None:
@@ -91,7 +93,9 @@ def by_content(column: Column, found: Table, table: TableName, known: KnownColum
 
 def _of_run(column: Column, found: Table) -> str:
     """A heat 4712B among heats 4711 and 4712 shows that they are codes, whereas `about 1400` is a bad cell."""
-    lettered = any(re.fullmatch(r"\w*\d\w*(-\w+)*", text) and not parse_number(text) for text in column.sample)
+    lettered = not column.numeric and any(
+        re.fullmatch(r"\w*\d\w*(-\w+)*", text) and not parse_number(text) for text in column.sample
+    )
     coded = lettered or _has_leading_zeros(column) or _CODES.intersection(words(column.header)[-1:])
     return "measure" if not coded and _is_numeric(column, found) else "condition"
 
@@ -130,8 +134,8 @@ def _of_part(column: Column, found: Table, known: KnownColumns) -> Guess:
 
 
 def _share(column: Column, test: Callable[[str], object]) -> float:
-    passes = {text: bool(test(text)) for text in set(column.sample)}
-    return sum(map(passes.__getitem__, column.sample)) / max(len(column.sample), 1)
+    cells = Counter(column.sample)
+    return sum(count for text, count in cells.items() if test(text)) / max(len(column.sample), 1)
 
 
 def _is_day(text: str) -> bool:
@@ -201,7 +205,7 @@ def _is_near_unique(column: Column, least: int) -> bool:
     pieces = [piece for text in column.sample for piece in text.split(";")]
     if len(pieces) > len(column.sample):
         return len(set(pieces)) >= 0.9 * len(pieces)
-    return len(column.distinct[1]) >= 0.8 * np.count_nonzero(column.texts != "")
+    return len(column.distinct[1]) >= 0.8 * (len(column.raw) - len(column.blank()))
 
 
 def _fellow_slots(column: Column, found: Table) -> bool:
@@ -216,5 +220,5 @@ def _numbers_rows(column: Column, found: Table) -> bool:
     named = words(column.header)
     if len(named) != 1 or named[0] not in _ROW_NUMBERS or column is not found.columns[0] or len(found) < 2:
         return False
-    head = column.texts[:SAMPLE].tolist()
+    head = column.at(slice(SAMPLE))
     return any(head == list(map(str, range(first, first + len(head)))) for first in (0, 1))

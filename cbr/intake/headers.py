@@ -66,6 +66,7 @@ def words(header: str) -> tuple[str, ...]:
     return tuple(re.findall(r"[^\W_]+", spaced.casefold()))
 
 
+@lru_cache(maxsize=1 << 14)
 def sureness(header: str, role: str) -> int | None:
     """0 for the role's own name, more for a looser one, and None where the header does not name the role."""
     if role == "price":
@@ -100,11 +101,14 @@ def split_tag(header: str, table: TableName) -> tuple[str, str | None]:
 
 def familiar_roles(cells: list[str], table: TableName) -> set[str]:
     """What a row's cells would name if it were the header."""
-    found = set()
-    for cell in cells:
-        if cell and len(cell) < 80 and not re.search(r"[,;|\t]", cell):
-            found.update(role for role in ROLES[table] if sureness(cell, role) is not None)
-            found.update(_SIZES.intersection(words(cell)[:1]), filter(None, split_tag(cell, table)[1:]))
-            if id_sureness(cell) is not None:
-                found.add("part")
-    return found
+    return {role for cell in cells if 0 < len(cell) < 80 for role in _familiar(cell, table)}
+
+
+@lru_cache(maxsize=1 << 14)
+def _familiar(cell: str, table: TableName) -> frozenset[str]:
+    if re.search(r"[,;|\t]", cell):
+        return frozenset()
+    name = "".join(words(cell))
+    roles = [role for role in ROLES[table] if name in _PLACES.get(role, ())]
+    roles += [*_SIZES.intersection(words(cell)[:1]), *filter(None, split_tag(cell, table)[1:])]
+    return frozenset(roles + ["part"] * (id_sureness(cell) is not None))

@@ -15,6 +15,8 @@ from cbr.units import dimension_of, usual_unit
 
 TOP_ROWS = 60
 """The header is looked for among this many rows that are not empty."""
+_MOST_TOTALS = 10_000
+"""Of the rows that start with a blank, this many are searched for a total; any further one is a bad row."""
 _TOTAL = re.compile(r"\W*((grand|sub|overall)[ -]?)?(totals?|sum|summe|gesamt|gesamtergebnis)\W*|.+ total", re.I)
 _REMARK = re.compile(r"#\s|```|//\s")
 _UNIT = re.compile(r"[(\[].*[)\]]|[^\d\s]{1,4}[23]?")
@@ -76,12 +78,11 @@ def tidy(found: Table, table: TableName, *, saved: bool) -> None:
     """Drop empty rows and nameless empty columns and, from a `saved` file, totals, repeated headers and footers."""
     for column in found.columns:
         column.verbatim = split_tag(column.header, table)[1] is not None
-    empty = np.arange(len(found))
-    for column in found.columns + found.overflow:
+    empty = found.columns[0].blank() if found.columns else np.arange(len(found))
+    for column in found.columns[1:] + found.overflow:
         empty = empty[~column.filled(empty)] if len(empty) else empty
-    everything = np.arange(len(found))
     for place, column in reversed(list(enumerate(found.columns))):
-        if not column.header and not column.filled(everything).any():
+        if not column.header and len(column.blank()) == len(found):
             del found.columns[place]
         elif not column.header:
             column.header = f"Unnamed: {place}"
@@ -100,20 +101,21 @@ def may_be_total(text: str) -> bool:
 
 
 def _not_data(found: Table) -> list[int]:
-    suspects = set(range(max(len(found) - 5, 0), len(found)))
-    for column in [column for column in found.columns[:2] if not column.numeric]:
-        texts = column.texts.tolist()
-        suspects.update(row for row, text in enumerate(texts) if "otal" in text or "OTAL" in text)
-        suspects.update(np.flatnonzero(column.texts == column.header).tolist())
-    rows = np.array(sorted(suspects), np.int64)
+    if not len(found):
+        return []
+    first = found.columns[0]
+    suspects = [np.arange(max(len(found) - 5, 0), len(found)), first.blank()[:_MOST_TOTALS]]
+    if not first.numeric:
+        suspects += [first.equal(first.header), *(first.where(_TOTAL.fullmatch, hint) for hint in ("otal", "OTAL"))]
+    rows = np.unique(np.concatenate(suspects))
     worded = [column for column in found.columns if not column.numeric]
     filled = sum((column.filled(rows) for column in found.columns), np.zeros(len(rows), int))
     left_out = []
     for row, cells in zip(rows.tolist(), filled.tolist(), strict=True):
-        texts = [text for column in worded if (text := column.texts[row]) and not parse_number(text)]
+        texts = [text for column in worded if (text := column.text(row)) and not parse_number(text)]
         if cells > 1:
             total = len(texts) == 1 and _TOTAL.fullmatch(texts[0]) and (cells > 2 or not _has_twin(found, row))
-            repeated = all(column.texts[row] == column.header for column in worded[:2]) and len(worded) > 1
+            repeated = all(column.text(row) == column.header for column in worded[:2]) and len(worded) > 1
             if total or repeated:
                 left_out.append(row)
         elif texts and row >= len(found) - 5 and len(found.columns) > 1:
@@ -126,7 +128,7 @@ def _not_data(found: Table) -> list[int]:
 def _has_twin(found: Table, row: int) -> bool:
     """Whether a row that says "total" may be a part with a numeric id and that word for its name."""
     first = found.columns[0]
-    return bool(first.filled(np.array([row]))[0]) and (first.numeric or bool(parse_number(first.texts[row])))
+    return bool(first.filled(np.array([row]))[0]) and (first.numeric or bool(parse_number(first.text(row))))
 
 
 def _familiarity(row: list[str], table: TableName) -> int:

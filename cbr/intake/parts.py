@@ -1,6 +1,7 @@
 """A parts table as a batch, with one row for each part and revision."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from cbr.intake.measures import read_measures
 from cbr.intake.prices import quotes, read_price, refuse_invalid_prices
 from cbr.intake.reading import Reading
 from cbr.intake.rows import Field, Fields, Plan, Rows, changed, group_rows, own_fields
-from cbr.intake.table import BLANKS, Places, Texts
+from cbr.intake.table import BLANKS, Places, Texts, given
 from cbr.intake.words import STATUSES
 from memory.records import FIRST_REVISION, PartBatch, Tally, revision_order
 from memory.store.database import Connection
@@ -37,7 +38,7 @@ def plan_parts(readings: Sequence[Reading]) -> Plan:
     rows = Rows(readings, read_parts)
     refuse_invalid_prices(rows)
     revisions = _revisions(rows)
-    groups, count = group_rows(rows["part"], changed(revisions, fold))
+    groups, count = _groups(rows, revisions)
     if count < len(rows):
         repeats = rows.good[np.bincount(groups)[groups[rows.good]] > 1]
         agreed = [("measure", name) for name in rows.named("measure")] + [("status", ""), ("price", "")]
@@ -46,13 +47,13 @@ def plan_parts(readings: Sequence[Reading]) -> Plan:
     good = rows.good
     merge = _Merge(good, pd.factorize(groups[good])[0] if count < len(rows) else np.arange(len(good)))
     batch = PartBatch(
-        merge.first(rows["part"]).tolist(),
-        merge.first(revisions).tolist(),
-        merge.all(rows["name"], "; ").tolist(),
-        merge.first(rows["status"]).tolist(),
-        {source: merge.all(cells, ";").tolist() for source, cells in rows.named("features").items()},
+        merge.first(rows["part"]),
+        merge.first(revisions),
+        merge.all(rows["name"], "; "),
+        merge.first(rows["status"]),
+        {source: merge.all(cells, ";") for source, cells in rows.named("features").items()},
         {name: merge.first(values) for name, values in rows.named("measure").items() if not np.isnan(values).all()},
-        {name: merge.all(cells, "; ").tolist() for name, cells in rows.named("attribute").items()},
+        {name: merge.all(cells, "; ") for name, cells in rows.named("attribute").items()},
     )
     priced = _latest(good[~np.isnan(rows["price"][good])], rows["part"], revisions, distinct=count == len(rows))
 
@@ -62,13 +63,21 @@ def plan_parts(readings: Sequence[Reading]) -> Plan:
     return Plan(store)
 
 
+def _groups(rows: Rows, revisions: Texts) -> tuple[Places, int]:
+    ids = rows.readings[0].one("part")
+    if len(rows.readings) == 1 and ids and len(ids.column.distinct[1]) == len(rows):
+        return np.arange(len(rows)), len(rows)
+    return group_rows(rows["part"], changed(revisions, fold))
+
+
 def _revisions(rows: Rows) -> Texts:
     """A blank revision is the latest, but beside a named one of its part it can only be the unnamed first.
 
     A file without revisions that is joined to one with them speaks of the latest that the other names.
     """
-    revisions, named = rows["revision"].copy(), pd.notna(rows["revision"])
+    revisions, named = rows["revision"], given(rows["revision"])
     if named.any() and not named.all():
+        revisions = revisions.copy()
         by_age = sorted(
             zip(rows["part"][named], revisions[named], strict=True), key=lambda pair: revision_order(pair[1])
         )
@@ -81,7 +90,7 @@ def _revisions(rows: Rows) -> Texts:
 
 def _latest(priced: Places, parts: Texts, revisions: Texts, *, distinct: bool) -> Places:
     """One row for each part: a price belongs to the part, so that of its latest revision counts."""
-    if distinct and not pd.notna(revisions).any():
+    if distinct and not given(revisions).any():
         return priced
     ages = changed(revisions[priced], revision_order)
     by_age = sorted(range(len(priced)), key=lambda place: ages[place] or ())
@@ -94,18 +103,19 @@ class _Merge:
     def __init__(self, rows: Places, groups: Places) -> None:
         self._rows, self._groups, self._count = rows, groups, groups.max(initial=-1) + 1
 
-    def first(self, values: NDArray) -> NDArray:
-        values = values[self._rows]
+    def first(self, values: NDArray) -> Any:
         if self._count == len(values):
             return values
-        merged, given = np.full(self._count, np.nan if values.dtype.kind == "f" else None), pd.notna(values)
-        merged[self._groups[given][::-1]] = values[given][::-1]
+        values = values[self._rows]
+        merged, filled = np.full(self._count, np.nan if values.dtype.kind == "f" else None), given(values)
+        merged[self._groups[filled][::-1]] = values[filled][::-1]
         return merged
 
-    def all(self, values: Texts, separator: str) -> Texts:
-        merged, values = self.first(values), values[self._rows]
-        if self._count < len(values):
-            further = pd.notna(values) & (values != merged[self._groups])
+    def all(self, values: Texts, separator: str) -> Any:
+        merged = self.first(values)
+        if self._count < len(self._rows):
+            values = values[self._rows]
+            further = given(values) & (values != merged[self._groups])
             texts: dict[int, list[str]] = {}
             for group, text in zip(self._groups[further].tolist(), values[further], strict=True):
                 texts.setdefault(group, [merged[group]]).append(text)

@@ -4,12 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-import pandas as pd
 
 from cbr.intake.numbers import CURRENCIES
 from cbr.intake.reading import Reading
 from cbr.intake.rows import Field, Fields, Plan, Rows, changed, group_rows, optional, own_fields
-from cbr.intake.table import BLANKS, Places
+from cbr.intake.table import BLANKS, Places, given
 from memory.records import Price, Tally, check_price
 from memory.store.database import Connection
 from memory.store.prices import import_prices
@@ -30,12 +29,12 @@ def read_price(reading: Reading) -> Fields:
     if use and symbols is not None:
         money = np.isin(symbols, list(CURRENCIES.values()))
         reading.refuse_cells(~money & (symbols != ""), use, "is not a price")
-        currencies = np.where(pd.isna(currencies) & money, symbols, currencies)
+        currencies = np.where(~given(currencies) & money, symbols, currencies)
     if stated := [CURRENCIES[word] for word in re.findall(r"[A-Z]*\$|[A-Z]+|\S", header) if word in CURRENCIES]:
-        currencies[pd.isna(currencies)] = stated[0]
+        currencies = np.where(given(currencies), currencies, stated[0])
     per[np.isnan(per)] = float(found[1]) if (found := _PER.search(header)) else 1
     if use:
-        use.unit = ", ".join(sorted(filter(None, pd.unique(currencies)))[:5]) or None
+        use.unit = ", ".join(sorted(set(currencies[given(currencies)]))[:5]) or None
     return {
         ("price", ""): Field(use, prices),
         ("currency", ""): Field(reading.one("currency"), currencies),

@@ -3,8 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import cached_property, partial
-from typing import Any
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -13,13 +12,14 @@ from cbr.intake.dates import Period, fitting_orders, parse_date
 from cbr.intake.limits import PROBLEMS_LISTED
 from cbr.intake.numbers import Written, parse_number, shown_marks
 from cbr.intake.roles import REPEATABLE, Use
-from cbr.intake.table import BLANKS, ERRORS, Floats, Mask, Places, Table, Texts, objects
+from cbr.intake.table import BLANKS, ERRORS, Floats, Mask, Places, Table, Texts, nothing, objects
 from cbr.intake.terms import BadCell, ColumnReport, Decimal, Options
 from cbr.intake.words import meaning
 from memory import limits
 from memory.errors import InputError
 from memory.store.columns import KnownColumns
 
+Check = Callable[[str, str], object]
 Problem = str | Callable[[int], str]
 _ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d\d")
@@ -35,6 +35,7 @@ class Reading:
         self.problems: list[BadCell] = []
         self.faults: list[BadCell] = []
         """What is wrong with a whole column or file, and so cannot be skipped."""
+        self._nothing = nothing(len(table))
         self._reasons: dict[int, str] = {}
         for role, count in Counter(use.role for use in uses).items():
             if count > 1 and role not in REPEATABLE:
@@ -43,7 +44,7 @@ class Reading:
             if use.role != "ignored" and not (use.key.isprintable() and 0 < len(use.key) <= limits.NAME_LENGTH):
                 self.fail(use, f"a header must be a name of up to {limits.NAME_LENGTH} characters")
         for column in table.overflow:
-            self.refuse(column.texts != "", None, "has more cells than the header; is a separator not in quotes?")
+            self.refuse(column.where(bool), None, "has more cells than the header; is a separator not in quotes?")
 
     def __len__(self) -> int:
         return len(self.table)
@@ -78,57 +79,57 @@ class Reading:
                     self.problems.append(BadCell(self.table.file, int(self.table.rows[row]), use and use.name, message))
 
     def refuse_cells(self, rows: Mask | Places, use: Use, problem: str) -> None:
-        self.refuse(rows, use, lambda row: f"{_quoted(use.column.texts[row])} {problem}")
+        self.refuse(rows, use, lambda row: f"{_quoted(use.column.text(row))} {problem}")
 
-    def check(self, use: Use, texts: Texts, check: Callable[[str, Any], object], longest: int) -> None:
-        """Refuse the texts that `check` objects to. It need see only those that are long or not printable."""
-        cells = list(filter(None, texts.tolist()))
-        if max(map(len, cells), default=0) <= longest and all(map(str.isprintable, cells)):
-            return
+    def checked(self, use: Use, texts: list[str], codes: Places | None, check: Check, longest: int) -> Texts:
+        """The cell of each row, given as `texts[codes]`, with None for "" and for those that `check` objects to.
+
+        It need see only the texts that are long or not printable.
+        """
+        cells = objects(texts)
+        if "" in texts:
+            cells[cells == ""] = None
         objections = {}
-        for text in {text for text in cells if len(text) > longest or not text.isprintable()}:
-            try:
-                check("cell", text)
-            except InputError as error:
-                objections[text] = error.fields["cell"][0]
+        if max(map(len, texts), default=0) > longest or not (self.table.printable or all(map(str.isprintable, texts))):
+            for place, text in enumerate(texts):
+                try:
+                    if len(text) > longest or not text.isprintable():
+                        check("cell", text)
+                except InputError as error:
+                    objections[place], cells[place] = error.fields["cell"][0], None
         if objections:
-            rows = np.array([text in objections for text in texts])
-            self.refuse(rows, use, lambda row: objections[texts[row]])
-            texts[rows] = None
+            places = np.arange(len(self)) if codes is None else codes
+            self.refuse(np.isin(places, list(objections)), use, lambda row: objections[places[row]])
+        return cells if codes is None else cells[codes]
 
     def texts(self, use: Use | None, blanks: frozenset[str] = frozenset()) -> Texts:
         """Free text. The words of `blanks` stand for nothing, unless the column means just what it says."""
         if not use:
-            return np.full(len(self), None)
+            return self._nothing
+        codes, texts = use.column.distinct
         if blanks and not use.literal:
-            texts = use.column.each(lambda text: None if not text or text[:12].casefold() in blanks else text)
-        else:
-            texts = np.where(use.column.texts == "", None, use.column.texts)  # type: ignore[call-overload]
-        self.check(use, texts, limits.check_text, limits.TEXT_LENGTH)
-        return texts
+            texts = ["" if text[:12].casefold() in blanks else text for text in texts]
+        return self.checked(use, texts, codes, limits.check_text, limits.TEXT_LENGTH)
 
     def ids(self, use: Use | None, *, required: bool = False) -> Texts:
         """Ids are text, always: `007` is not `7`, and `NA` is not blank."""
         if not use:
-            return np.full(len(self), None)
-        blank = use.column.texts == ""
-        ids = np.where(blank, None, use.column.texts)  # type: ignore[call-overload]
+            return self._nothing
         if required:
-            self.refuse(blank, use, "is empty")
+            self.refuse(use.column.blank(), use, "is empty")
         self.refuse_errors(use)
-        self.check(use, ids, limits.check_name, limits.NAME_LENGTH)
-        if not use.literal and not self.table.typed and "E+" in "".join(use.column.texts):
-            rounded = use.column.each(ROUNDED_ID.fullmatch).astype(bool)
+        if not use.literal and not self.table.typed:
+            rounded = use.column.where(ROUNDED_ID.fullmatch, "E+")
             self.refuse_cells(rounded, use, "is an id that a spreadsheet has rounded; save the column as text")
-        return ids
+        codes, texts = use.column.distinct
+        return self.checked(use, texts, codes, limits.check_name, limits.NAME_LENGTH)
 
     def choices(self, use: Use | None, meanings: dict[str, str]) -> Texts:
         if not use:
-            return np.full(len(self), None)
-        chosen = use.column.each(partial(meaning, meanings=meanings))
+            return self._nothing
         expected = " nor ".join(filter(None, dict.fromkeys(meanings.values())))
-        self.refuse_cells(pd.isna(chosen), use, f"is neither {expected}")
-        return np.where(chosen == "", None, chosen)  # type: ignore[call-overload]
+        self.refuse_cells(use.column.where(lambda text: meaning(text, meanings) is None), use, f"is neither {expected}")
+        return use.column.each(lambda text: meaning(text, meanings) or None)
 
     def numbers(self, use: Use | None) -> Floats:
         """Numbers that have one unit or currency between them, or none."""
@@ -161,8 +162,9 @@ class Reading:
                 self.table.notes.append(f"spreadsheet errors in {use.name!r} were read as blank: row {rows}")
             if any(cell and cell.symbol for cell in written):
                 symbols = objects([cell.symbol if cell else "" for cell in written])[codes]
-        huge = np.abs(values) > limits.MAGNITUDE
-        self.refuse_cells(huge, use, f"is not a finite number within ±{limits.MAGNITUDE:g}")
+        huge = (values > limits.MAGNITUDE) | (values < -limits.MAGNITUDE)
+        self.refuse_cells(huge & np.isinf(values), use, "is not a number")
+        self.refuse_cells(huge & np.isfinite(values), use, f"is over the limit of {limits.MAGNITUDE:g}")
         values[huge] = np.nan
         return values, symbols
 
@@ -177,7 +179,7 @@ class Reading:
     def dates(self, use: Use | None) -> Texts:
         """As YYYY-MM-DD. A month or week stands for its first day."""
         if not use:
-            return np.full(len(self), None)
+            return self._nothing
         codes, periods = self.periods(use)
         cells = zip(use.column.distinct[1], periods, strict=True)
         vague = [bool(period and period.grain != "day" and not re.search(r"\d{4}", text)) for text, period in cells]
@@ -229,9 +231,7 @@ class Reading:
             self.refuse_cells(self._errors(use), use, "is a spreadsheet error")
 
     def _errors(self, use: Use) -> Places:
-        texts = use.column.texts.tolist()
-        marked = enumerate(texts) if "#" in "".join(texts) else ()
-        return np.array([row for row, text in marked if text[:1] == "#" and text.casefold() in ERRORS], np.int64)
+        return use.column.where(lambda text: text.casefold() in ERRORS, "#")
 
     def _written(self, use: Use) -> list[Written | None]:
         """Each distinct cell as a number, apart from those that were numbers already."""

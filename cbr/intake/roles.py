@@ -155,7 +155,7 @@ def _find_id(uses: list[Use], table: TableName, holds_parts: Callable[[Column], 
     elif table == "episodes":  # where `Heat No` is no part, and a handbook rightly has none
         likely = [use for use in likely if use.key in ("casting", "product", "component")]
     elif table == "parts":  # `Material` may be the alloy, so a column in which no value repeats comes first
-        likely.sort(key=lambda use: len(use.column.distinct[1]) < len(use.column.texts))
+        likely.sort(key=lambda use: len(use.column.distinct[1]) < len(use.column.raw))
     if chosen := stored or next(iter(likely), None):
         chosen.role = "part"
         for use in free if table == "parts" and unnamed else ():

@@ -15,7 +15,7 @@ import pandas as pd
 from cbr.intake import limits
 from cbr.intake.delimited import read_delimited
 from cbr.intake.layout import tidy
-from cbr.intake.table import Column, Table, as_text, column_of_cells
+from cbr.intake.table import Column, Table, as_text, column_of_cells, objects
 from cbr.intake.terms import Options, Source, Sources, TableName, Upload
 from memory.errors import InputError, MissingExtraError, NotFoundError
 from memory.limits import check_count
@@ -109,6 +109,8 @@ def _as_utf8(content: bytes, encoding: str | None) -> bytes:
             return content.decode(encoding).encode()
         except (LookupError, ValueError) as error:
             raise InputError(f"cannot be decoded with --encoding {encoding!r}: {error}") from None
+    if content.isascii():
+        return content
     from charset_normalizer import from_bytes
 
     # Tables are full of punctuation, which looks like noise to the library: any strict decoding in this order will do.
@@ -140,6 +142,10 @@ def _read_json(text: str) -> Table:
     """An array of objects, one object on each line, or an object that holds such an array, as the API's lists do."""
     try:
         values = list(_json_values(text))
+        if re.search(r"(?i)\\ud", text):
+            json.dumps(values, ensure_ascii=False).encode()
+    except UnicodeEncodeError:
+        raise InputError("holds an escape that is only half of a character") from None
     except json.JSONDecodeError as error:
         raise InputError(f"is not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}") from None
     except (RecursionError, ValueError):
@@ -184,10 +190,15 @@ def _levels(label: Any) -> tuple[Any, ...]:
 
 def _column_of_series(cells: pd.Series) -> Column:
     if cells.dtype.kind in "iuf":
-        return Column("", lambda: map(as_text, cells.tolist()), cells.to_numpy(float, na_value=np.nan), numeric=True)
+        return Column(
+            "",
+            lambda: objects(list(map(as_text, cells.tolist()))),
+            cells.to_numpy(float, na_value=np.nan),
+            numeric=True,
+        )
     if isinstance(cells.dtype, pd.StringDtype):
-        return Column("", lambda: cells.to_numpy(object, na_value=""))
+        return Column("", lambda: cells.fillna("").array)
     if cells.dtype.kind == "M" or isinstance(cells.dtype, pd.PeriodDtype):
         codes, moments = pd.factorize(cells, use_na_sentinel=False)
-        return Column("", lambda: np.array(list(map(as_text, moments)), object)[codes])
+        return Column("", lambda: objects(list(map(as_text, moments)))[codes])
     return column_of_cells("", cells.tolist())

@@ -2,7 +2,7 @@
 
 import datetime
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Real
@@ -12,9 +12,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from cbr.export import unguarded
 from cbr.intake.terms import Decimal
 
 Texts = NDArray[np.object_]
+Strings = Any
+"""An array of text, of numpy or of pandas. With pyarrow, pandas holds a million cells without an object for each."""
 Floats = NDArray[np.float64]
 Places = NDArray[np.int64]
 Mask = NDArray[np.bool_]
@@ -31,7 +34,7 @@ class Column:
     """`load` gives the cells as text. `values` holds those that the format stores as numbers, and NaN for the rest."""
 
     header: str
-    load: Callable[[], Iterable[str]]
+    load: Callable[[], Strings]
     values: Floats | None = None
     numeric: bool = False
     """Every cell is blank or in `values`, so that the text is seldom needed."""
@@ -41,46 +44,86 @@ class Column:
     """Its cells were lists, and are joined by ";"."""
     verbatim: bool = False
     """Its header states its role, so its text is not `composed`."""
+    guarded: bool = False
+    """Its cells may start with the apostrophe that keeps a spreadsheet from running them."""
     group: str = ""
     """The upper of two headers."""
     unit: str = ""
     """From a row of units."""
 
     @cached_property
-    def texts(self) -> Texts:
-        """Without padding; "" where blank."""
-        texts = list(map(str.strip, self.load()))
-        return objects(texts if self.verbatim or all(map(str.isascii, texts)) else list(map(composed, texts)))
+    def raw(self) -> Strings:
+        return self.load()
 
     @cached_property
     def distinct(self) -> tuple[Places, list[str]]:
         """The distinct texts, and which of them each row has. Most work is done once for each."""
-        codes, texts = pd.factorize(self.texts)
-        return codes, texts.tolist()
+        if len(set(self.sample)) == len(self.sample):  # as with ids; a set is quicker than numbering them
+            texts = self.at(slice(None))
+            if len(set(texts)) == len(texts):
+                return np.arange(len(texts)), texts
+        codes, raw = pd.factorize(self.raw)
+        written = np.asarray(raw, object).tolist()
+        if (texts := self._cleaned(written)) == written:
+            return codes, texts
+        merged, fewer = pd.factorize(objects(texts))
+        return merged[codes], fewer.tolist()
 
     @cached_property
     def sample(self) -> list[str]:
         """Texts that are not blank, from all over the column."""
         if self.numeric and self.values is not None:
-            return list(map(as_text, _spread(self.values[~np.isnan(self.values)])))
-        return [text for text in _spread(self.texts[self.texts != ""]) if text.casefold() not in BLANKS]
+            return list(map(as_text, _spread(self.values[~np.isnan(self.values)]).tolist()))
+        texts = self.at(_spread(np.flatnonzero(self.raw != "")))
+        return [text for text in texts if text.casefold() not in BLANKS]
+
+    def at(self, rows: Places | slice) -> list[str]:
+        """The text of some cells, without padding; "" where blank."""
+        if isinstance(rows, np.ndarray) and len(rows) * 200 < len(self.raw):  # pyarrow would copy the whole column
+            return self._cleaned([self.raw[row] for row in rows.tolist()])
+        return self._cleaned(np.asarray(self.raw[rows], object).tolist())
+
+    def text(self, row: int) -> str:
+        return self._cleaned([self.raw[row]])[0]
 
     def filled(self, rows: Places) -> Mask:
-        return ~np.isnan(self.values[rows]) if self.numeric and self.values is not None else self.texts[rows] != ""
+        if self.numeric and self.values is not None:
+            return ~np.isnan(self.values[rows])
+        return objects(self.at(rows)) != ""
 
     def each(self, change: Callable[[str], Any]) -> Texts:
         """`change` of every cell."""
         codes, texts = self.distinct
         return objects(list(map(change, texts)))[codes]
 
+    def where(self, test: Callable[[str], object], hint: str = "") -> Places:
+        """The rows whose text passes a test, which only text that holds `hint` can."""
+        codes, texts = self.distinct
+        passing = (
+            [code for code, text in enumerate(texts) if hint in text and test(text)] if hint in "".join(texts) else []
+        )
+        return np.flatnonzero(np.isin(codes, passing)) if passing else np.zeros(0, np.int64)
+
+    def equal(self, text: str) -> Places:
+        codes, texts = self.distinct
+        return np.flatnonzero(codes == texts.index(text)) if text in texts else np.zeros(0, np.int64)
+
+    def blank(self) -> Places:
+        return np.flatnonzero(np.isnan(self.values)) if self.numeric and self.values is not None else self.equal("")
+
     def cells(self, rows: Places, *, typed: bool) -> Texts:
         """Some cells as they were written or, where they were `typed`, as numbers."""
+        texts = objects(self.at(rows))
         if typed and self.values is not None:
-            return np.where(np.isnan(self.values[rows]), self.texts[rows], self.values[rows].astype(object))
-        return self.texts[rows]
+            return np.where(np.isnan(self.values[rows]), texts, self.values[rows].astype(object))
+        return texts
 
     def take(self, rows: Places) -> "Column":
-        return replace(self, load=lambda: self.texts[rows], values=None if self.values is None else self.values[rows])
+        return replace(self, load=lambda: self.raw[rows], values=None if self.values is None else self.values[rows])
+
+    def _cleaned(self, texts: list[str]) -> list[str]:
+        texts = list(map(str.strip, map(unguarded, texts) if self.guarded else texts))
+        return texts if self.verbatim or all(map(str.isascii, texts)) else list(map(composed, texts))
 
 
 @dataclass(eq=False)
@@ -93,6 +136,8 @@ class Table:
     typed: bool = False
     separator: str = ","
     """Between the cells of a text file; "" in a workbook. Only a comma says anything about the decimal mark."""
+    printable: bool = False
+    """No cell holds a control character."""
     overflow: list[Column] = field(default_factory=list)
     """The cells of a text file that lie beyond its last header."""
     notes: list[str] = field(default_factory=list)
@@ -108,9 +153,19 @@ class Table:
             self.rows = self.rows[kept]
 
 
+def nothing(rows: int) -> Texts:
+    """None for each row, which costs no memory and which `given` knows at once. It cannot be written to."""
+    return np.broadcast_to(np.array(None), rows)
+
+
+def given(values: NDArray) -> Mask:
+    """Where there is neither None nor NaN."""
+    return np.full(len(values), values[0] is not None) if values.strides == (0,) and len(values) else pd.notna(values)
+
+
 def composed(text: str) -> str:
-    """Text without the differences that nobody can see: separate accents, no-break spaces, half characters."""
-    return unicodedata.normalize("NFC", text.encode(errors="replace").decode()).replace("\xa0", " ")
+    """Text without the differences that nobody can see: separate accents and no-break spaces."""
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ")
 
 
 def objects(items: Sequence[Any]) -> Texts:
@@ -121,9 +176,9 @@ def column_of_cells(header: str, cells: Sequence[Any]) -> Column:
     """A column from Python values of any mixture of types."""
     kinds = set(map(type, cells))
     if kinds <= {str}:
-        return Column(header, lambda: cells)
+        return Column(header, lambda: objects(cells))
     numbers = {kind for kind in kinds if issubclass(kind, Real) and kind is not bool}
-    column = Column(header, lambda: map(as_text, cells), listed=not kinds.isdisjoint(_LISTS))
+    column = Column(header, lambda: objects(list(map(as_text, cells))), listed=not kinds.isdisjoint(_LISTS))
     if numbers:
         column.values = np.array([_as_float(cell) if type(cell) in numbers else np.nan for cell in cells])
         exact = not (np.abs(column.values) >= 2**53).any()
@@ -156,5 +211,5 @@ def _as_float(number: Any) -> float:
         return np.inf
 
 
-def _spread(items: NDArray) -> list:
-    return items[:: len(items) // SAMPLE + 1].tolist()
+def _spread(items: NDArray) -> NDArray:
+    return items[:: len(items) // SAMPLE + 1]
