@@ -16,7 +16,7 @@ from memory.demand.matching import chance_of_matching, match
 
 def text_column(texts: Sequence[str]) -> Any:
     """It ends with a missing value, so that `take` gives one for the place -1."""
-    return pd.array([*texts, None], dtype=str)
+    return pd.Series([*texts, None], dtype=str).array
 
 
 def about(history: History, rule: Rule) -> dict[str, Any]:
@@ -56,16 +56,17 @@ def groups_table(history: History, grouping: Grouping) -> pd.DataFrame:
 
     members = total(None)
     others = np.where(members > 1, members - 1, np.nan)
+    compared = min(grouping.rule.periods, history.demand.shape[1])
     words = zip(directions.up[bases].tolist(), directions.known[bases].tolist(), strict=True)
     table = pd.DataFrame(
         {
-            "basis": pd.array([history.parts[row] for row in bases], dtype=str),
+            "basis": pd.Series([history.parts[row] for row in bases], dtype=str),
             "members": members,
             "matches": (total(grouping.matches) - grouping.matches[bases]) / others,
             "chance": grouping.chance_by_basis(),
             "yearly": total(np.nan_to_num(grouping.yearly)),
             "volume_class": grouping.classes[bases] + 1,
-            "pattern": pd.array([arrows(*word, len(history.last_names(grouping.rule.periods))) for word in words], str),
+            "pattern": pd.Series([arrows(*word, compared) for word in words], dtype=str),
         }
     ).sort_values("members", ascending=False, kind="stable", ignore_index=True)
     table.attrs = _about_groups(history, grouping)
@@ -84,7 +85,7 @@ def alike_table(history: History, row: int, rule: Rule, limit: int) -> pd.DataFr
     order = np.lexsort((-correlation.round(9), -found.matches[rows]))[:limit]
     table = pd.DataFrame(
         {
-            "part": pd.array([history.parts[each] for each in rows[order]], dtype=str),
+            "part": pd.Series([history.parts[each] for each in rows[order]], dtype=str),
             "matches": found.matches[rows[order]],
             "chance": found.chance[rows[order]],
             "correlation": correlation[order],

@@ -140,9 +140,9 @@ def read_demand_rows(db: Connection) -> "pd.DataFrame":
         rows, periods = np.arange(len(parts)).repeat(len(columns)), np.tile(columns, len(parts))
         quantities = demand.reshape(-1)
     codes, distinct = pd.factorize(periods)
-    names = pd.array(period_names(distinct, grain), dtype=str)
+    names = pd.Series(period_names(distinct, grain), dtype=str).array
     return pd.DataFrame(
-        {"part": pd.array(parts, dtype=str).take(rows), "date": names.take(codes), "quantity": quantities}
+        {"part": pd.Series(parts, dtype=str).array.take(rows), "date": names.take(codes), "quantity": quantities}
     )
 
 
