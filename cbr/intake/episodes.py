@@ -43,7 +43,7 @@ def read_episodes(reading: Reading) -> Fields:
     for use in reading.all("condition", "measure", "defect_count"):
         if use.role == "defect_count":
             use.stored_as = " ".join(re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", use.name).lower().split())
-            values = _counts(reading, use)
+            values: np.ndarray = _counts(reading, use)
         else:
             use.stored_as = use.key
             values = reading.numbers(use) if use.role == "measure" else reading.texts(use, BLANKS)

@@ -124,7 +124,7 @@ def _parts(db: Connection) -> list[_Export]:
         columns.append(
             _Export("price", "price", np.array([plain.get(r.part) if r.latest else None for r in rows], float))
         )
-    attributes = [json.loads(row.attributes) if row.attributes else {} for row in rows]
+    attributes: list[dict] = [json.loads(row.attributes) if row.attributes else {} for row in rows]
     return columns + _spread(attributes, "attribute", str)
 
 

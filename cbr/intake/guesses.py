@@ -52,7 +52,11 @@ def suits(column: Column, role: str, sureness: int) -> bool:
         return column.numeric or _share(column, parse_number) >= 0.5
     if role == "date":
         return _share(column, parse_date) >= 0.5
-    return not (column.numeric and role in ("name", "features", "defect", "cause", "cure", "notes", "currency"))
+    return not (role in ("name", "features", "defect", "cause", "cure", "notes", "currency") and all_numbers(column))
+
+
+def all_numbers(column: Column) -> bool:
+    return bool(column.sample) and (column.numeric or all(map(parse_number, column.sample)))
 
 
 def holds_dates(column: Column) -> bool:
@@ -165,7 +169,7 @@ def _has_leading_zeros(column: Column) -> bool:
 
 
 def _is_flag(column: Column, found: Table) -> bool:
-    if not column.numeric and not all(map(parse_number, column.sample)):
+    if not all_numbers(column):
         answers = {text.casefold() for text in column.sample}
         # X beside Y is an axis, and N alone may be anything.
         return _share(column, lambda text: meaning(text, FLAGS)) >= 0.9 and not {"x", "y"} <= answers
@@ -211,8 +215,7 @@ def _is_near_unique(column: Column, least: int) -> bool:
 def _fellow_slots(column: Column, found: Table) -> bool:
     stem = slot_stem(column.header)
     return bool(stem) and any(
-        other is not column and slot_stem(other.header) == stem and not (other.numeric and other.sample)
-        for other in found.columns
+        other is not column and slot_stem(other.header) == stem and not all_numbers(other) for other in found.columns
     )
 
 

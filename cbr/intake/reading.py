@@ -62,7 +62,7 @@ class Reading:
             self.fail(None, f"none of {headers} seems to be the {roles[0]}; name it with --column NAME={roles[0]}")
 
     def fail(self, use: Use | None, problem: str) -> None:
-        self.faults.append(BadCell(self.table.file, None, use and use.name, problem))
+        self.faults.append(BadCell(self.table.file, None, use.name if use else None, problem))
 
     def clash(self, uses: Sequence[Use], what: str) -> None:
         self.fail(uses[1], f"{uses[0].name!r} is {what} too; rename one, or give it another role with --column")
@@ -76,7 +76,9 @@ class Reading:
                 message = problem if isinstance(problem, str) else problem(row)
                 self._reasons.setdefault(row, f"{use.name}: {message}" if use else message)
                 if count < PROBLEMS_LISTED:
-                    self.problems.append(BadCell(self.table.file, int(self.table.rows[row]), use and use.name, message))
+                    self.problems.append(
+                        BadCell(self.table.file, int(self.table.rows[row]), use.name if use else None, message)
+                    )
 
     def refuse_cells(self, rows: Mask | Places, use: Use, problem: str) -> None:
         self.refuse(rows, use, lambda row: f"{_quoted(use.column.text(row))} {problem}")

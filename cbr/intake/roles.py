@@ -148,7 +148,7 @@ def _find_id(uses: list[Use], table: TableName, holds_parts: Callable[[Column], 
     free, unnamed = [use for use in uses if not use.role], all(use.role != "name" for use in uses)
     ranked = [(rank, use) for use in free if (rank := id_sureness(use.name)) is not None]
     likely = [use for _, use in sorted(ranked, key=lambda pair: pair[0])]
-    worded = [use for use in free if not all(map(str.isdigit, use.column.sample)) and not use.column.numeric]
+    worded = [use for use in free if not guesses.all_numbers(use.column)]
     stored = next((use for use in likely + worded if holds_parts(use.column)), None)
     if not needed:
         likely = [use for use in free if use.key in ("id", "label", "query", "design")]

@@ -106,7 +106,9 @@ class Rows:
 
         def problem(row: int) -> str:
             other = first[group_of[row]] if values[row] != values[first[group_of[row]]] else second[group_of[row]]
-            return f"{what} {self['part'][row]!r} has {values[row]} here but {values[other]} in {self.where(other)}"
+            return (
+                f"{what} {self['part'][row]!r} has {values[row]} here but {values[other]} in {self.where(int(other))}"
+            )
 
         self.refuse(rows[torn], role, name, problem)
 

@@ -175,7 +175,7 @@ def _flattened(record: Any, row: int) -> dict[str, Any]:
     """The members of an inner object, such as `measures`, are columns too."""
     if not isinstance(record, dict):
         raise InputError(f"must hold an object for each row, but row {row} is not one")
-    flat = {}
+    flat: dict[str, Any] = {}
     for outer, value in record.items():
         for name, cell in value.items() if isinstance(value, dict) else [(outer, value)]:
             if isinstance(cell, dict) or (isinstance(cell, list) and any(isinstance(x, dict | list) for x in cell)):

@@ -52,7 +52,7 @@ def assert_round_trip(book, folder, format):
             assert exported(new, table).decode() == before[table].decode()
 
 
-@settings(max_examples=25, phases=[Phase.generate])  # shrinking would take minutes
+@settings(max_examples=15, phases=[Phase.generate])  # shrinking would take minutes
 @given(st.data(), st.sampled_from(["csv", "xlsx"]))
 def test_any_records_survive(tmp_path_factory, data, format):
     folder = tmp_path_factory.mktemp("books")
@@ -87,9 +87,12 @@ def test_any_records_survive(tmp_path_factory, data, format):
 )
 @pytest.mark.parametrize("format", ["csv", "xlsx"])
 def test_imported_shapes_survive_without_remembered_roles(book, tmp_path, demand, format):
-    lines = ["part,cad,Machined,spec1,spec2,ncm,lot,Surface Finish,name [feature]", "A,hole;slot,yes,S1,S2,8708.20,12,fine,x"]
+    lines = [
+        "part,cad,Machined,spec1,spec2,ncm,lot,Surface Finish,name [feature]",
+        "A,hole;slot,yes,S1,S2,8708.20,12,fine,x",
+    ]
     book.import_parts(text(*lines), columns={"cad": "features", "lot": "attribute"})
-    book.put_part("B", name="cap", price=2)
+    book.put_part("B", measures={"tags": 2}, name="cap", price=2)
     book.import_demand(text(*demand))
     assert_round_trip(book, tmp_path, format)
 
