@@ -7,9 +7,19 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from cbr.anomalies.answers import Comparable
-from cbr.anomalies.likeness import SHOWN, SUPPLIER_WORDS, Floats, closeness, column_is, column_of, fill_gaps, rarity
+from cbr.anomalies.likeness import (
+    SHOWN,
+    SUPPLIER_WORDS,
+    Floats,
+    closeness,
+    column_is,
+    column_of,
+    fill_gaps,
+    physical_measures,
+    rarity,
+)
 from cbr.anomalies.price_model import MEASURES_OVER_TRAITS, Cases, PriceModel, Whole
-from memory.designs import is_commercial, with_derived
+from memory.designs import is_commercial
 from memory.errors import InputError
 from memory.vocabulary import fold, nearest_spellings
 
@@ -121,7 +131,8 @@ class Estimator:
         return places[:count], closeness(distances[None, places[:count]])[0]
 
     def _scores(self, measures: Mapping[str, float]) -> Floats:
-        return self.model.preparation.scores(with_derived(measures))[0]
+        columns = physical_measures({name: np.array([value]) for name, value in measures.items()})
+        return self.model.preparation.scores(columns)[0]
 
     def _distances(self, given: Whole, scores: Floats) -> Floats:
         model, known = self.model, ~np.isnan(scores)

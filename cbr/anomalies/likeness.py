@@ -19,19 +19,18 @@ _WORD = re.compile(r"[^\W\d_]{3,}")
 
 def physical_measures(measures: Mapping[str, Floats]) -> dict[str, Floats]:
     """The measures that say what a part is like, less `volume` and `density` where they only restate others."""
-    kept = {name: values for name, values in measures.items() if not (is_commercial(name) or np.isnan(values).all())}
+    kept = {name: values for name, values in measures.items() if not is_commercial(name)}
     for name in ("density", "volume"):
         restated = with_derived({other: values for other, values in kept.items() if other != name}).get(name)
-        if name in kept and restated is not None and np.allclose(kept[name], restated, atol=0, equal_nan=True):
-            del kept[name]
-    return kept
+        if name in kept and restated is not None:
+            kept[name] = np.where(np.isclose(kept[name], restated, atol=0), np.nan, kept[name])
+    return {name: values for name, values in kept.items() if not np.isnan(values).all()}
 
 
 def standardise(measures: Mapping[str, Floats], count: int) -> tuple[Preparation, Floats]:
     """Logarithmic z-scores of shape (count, measures that vary), with the gaps estimated."""
-    preparation = prepare(
-        measures, count, sorted(measures, key=lambda name: np.isnan(measures[name]).sum()), pca=False
-    ).preparation
+    fullest_first = sorted(measures, key=lambda name: np.isnan(measures[name]).sum())
+    preparation = prepare(measures, count, fullest_first, pca=False).preparation
     return preparation, fill_gaps(preparation, preparation.scores(measures, count))
 
 

@@ -89,6 +89,13 @@ def test_zero_and_negative_are_ordinary_values_of_other_measures(book):
     assert not load(book, parts).record_anomalies()["flagged"].any()
 
 
+def test_a_few_true_volumes_are_not_compared_with_the_others_boxes(book):
+    parts = castings()
+    parts["volume"] = (parts["weight"] / 7.5e-6)[:9]
+    parts.loc["P050", "length"] *= 10
+    assert flagged(load(book, parts).record_anomalies())["field"].to_dict() == {"P050": "length"}
+
+
 def test_a_slip_is_found_among_standard_whole_sizes(book):
     rng = np.random.default_rng(0)
     thread = rng.choice([4, 6, 8, 12, 16], 400)
