@@ -1,6 +1,6 @@
 """A small solid for each feature, and for each thing that might be mistaken for one. All take a draft in degrees."""
 
-from tests.cad.solids import bend, block, chamfered, cut, housing, join, prism, rod
+from tests.cad.solids import ball, bend, block, chamfered, cut, housing, join, prism, rod
 
 DOWN = (0, 0, -1)
 TOP_POCKET = {"pocket", "top face pocket"}
@@ -74,6 +74,8 @@ SHAPES = {
     "triangular pocket": (lambda d: body(d, sunk(TRIANGLE, 20, d)), TOP_POCKET),
     "hexagonal pocket": (lambda d: body(d, sunk(HEXAGON, 20, d)), TOP_POCKET),
     "L-shaped pocket": (lambda d: body(d, sunk(ELL, 20, d)), TOP_POCKET),
+    "flared pocket": (lambda d: body(d, milled(50, 30, 30, d), milled(55, 35, 20, 10)), TOP_POCKET),
+    "chamfered pocket": (lambda d: body(d, milled(50, 30, 30, d), milled(57, 37, 20, 15)), {*TOP_POCKET, "chamfer"}),
     "keyway": (lambda d: body(d, milled(90, 8, 8, d)), TOP_POCKET),
     "pocket with a hole": (lambda d: body(d, milled(60, 40, 20, d), drilled(12, 45, d)), {*TOP_POCKET, "through hole"}),
     "window": (lambda d: body(d, milled(50, 30, 45, d)), {"window"}),
@@ -126,5 +128,6 @@ SHAPES = {
     "spool": (spool, {"through hole"}),
     "tube": (lambda d: cut(rod(60, 40, draft=d), drilled(40, 45, d)), {"through hole"}),
     "closed cavity": (lambda d: body(d, block(60, 40, 20, (0, 0, 10), d)), {"cavity"}),
+    "hollow ball": (lambda _: cut(ball(40), ball(30)), {"cavity"}),
     "lettering": (lambda d: join(body(d, sunk(ELL, 0.8, d)), block(12, 2, 0.8, (0, 38, 40), d)), set()),
 }

@@ -16,7 +16,12 @@ from OCP.BRepBuilderAPI import (
 from OCP.BRepCheck import BRepCheck_Analyzer
 from OCP.BRepFilletAPI import BRepFilletAPI_MakeChamfer, BRepFilletAPI_MakeFillet
 from OCP.BRepMesh import BRepMesh_IncrementalMesh
-from OCP.BRepPrimAPI import BRepPrimAPI_MakeCone, BRepPrimAPI_MakeCylinder, BRepPrimAPI_MakeTorus
+from OCP.BRepPrimAPI import (
+    BRepPrimAPI_MakeCone,
+    BRepPrimAPI_MakeCylinder,
+    BRepPrimAPI_MakeSphere,
+    BRepPrimAPI_MakeTorus,
+)
 from OCP.gp import gp_Ax1, gp_Ax2, gp_Dir, gp_Pnt, gp_Trsf, gp_Vec
 from OCP.Interface import Interface_Static
 from OCP.Message import Message, Message_Gravity
@@ -84,6 +89,10 @@ def rod(diameter, height, base=(0, 0, 0), draft=0, way=UP):
     if not draft:
         return BRepPrimAPI_MakeCylinder(place, radius, height).Shape()
     return BRepPrimAPI_MakeCone(place, radius, max(radius - height * math.tan(math.radians(draft)), 0), height).Shape()
+
+
+def ball(diameter):
+    return BRepPrimAPI_MakeSphere(diameter / 2).Shape()
 
 
 def bend(diameter, radius):

@@ -9,7 +9,7 @@ import trimesh
 
 from cbr import InputError, LimitError, MissingExtraError, read_cad
 from cbr.intake.cad import model, workers
-from tests.cad.solids import block, faces, filleted, housing, save, together
+from tests.cad.solids import block, faces, filleted, housing, paper_design, save, together
 from tests.service.processes import python
 
 
@@ -67,6 +67,19 @@ def test_a_solid_that_has_lost_a_face_is_refused(good):
     good.write_text(re.sub(r"CLOSED_SHELL\('',\(#\d+,", "CLOSED_SHELL('',(", good.read_text()))
     with pytest.raises(InputError, match="is an open surface"):
         read_cad(good)
+
+
+@pytest.mark.parametrize("entity", ["PLANE", "EDGE_CURVE", "ADVANCED_FACE"])
+def test_a_file_that_has_lost_a_line_never_gives_a_wrong_volume(tmp_path, entity):
+    path = save(paper_design(4), tmp_path / "a.step")
+    text, volume, refused = path.read_text(), read_cad(path).measures["solid_volume"], 0
+    for line in re.findall(rf"#\d+ = {entity}\(.*?;", text, re.DOTALL)[:5]:
+        path.write_text(text.replace(line, ""))
+        try:
+            assert read_cad(path).measures["solid_volume"] == volume
+        except InputError:
+            refused += 1
+    assert refused
 
 
 def test_a_byte_order_mark_and_windows_lines_change_nothing(good):

@@ -38,7 +38,7 @@ def test_the_papers_designs_filleted_turned_and_saved_in_inches(read, tmp_path, 
 def test_each_shape_is_named_plain_and_with_draft_and_fillets(read, name):
     build, features = SHAPES[name]
     assert shape_of(read(build(0))) == features
-    if name != "lettering":  # too fine to take these fillets
+    if name not in ("lettering", "hollow ball"):  # too fine for these fillets; without an edge
         assert shape_of(read(filleted(build(1.5), 2))) == features | {"fillet"}
 
 
@@ -56,6 +56,11 @@ def test_the_top_is_the_pull_direction(read, options, side):
     features = read(paper_design(3, 2), **options).features
     assert [name for name in features if "face" in name] == [f"{side} face pocket"]
     assert ("undercut" in features) == (side in ("front", "left"))
+
+
+def test_a_root_fillet_larger_than_the_wall_leaves_a_rib_a_rib(read):
+    tee = join(block(120, 90, 10), block(6, 90, 40, (0, 0, 10)))
+    assert shape_of(read(filleted(tee, 12, lambda x, y, z: abs(x) == 3 and z == 10))) == {"rib", "fillet"}
 
 
 def test_cuts_that_cross_keep_their_kinds(read):

@@ -7,7 +7,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from cbr import InputError
+from cbr import InputError, listening
+from cbr.intake.cad import batch
 from tests.cad.solids import PAPER, block, paper_design, save
 from tests.service.processes import python, server
 
@@ -49,6 +50,15 @@ def test_a_folder_loads_around_its_bad_files(book, run, models, tmp_path):
         "twice.stp is one",
     ]
     assert [part.part for part in book.parts().parts] == ["Gehäuse 1.2"]
+
+
+def test_several_workers_read_what_one_does_and_show_progress(foundry, models, monkeypatch):
+    monkeypatch.setattr(batch, "BYTES_FOR_A_WORKER", 1)
+    progress = []
+    with listening(lambda stage: progress.append((stage.label, stage.done, stage.total))):
+        assert foundry.import_cad(models).unchanged == 5
+    assert {("Reading models", done, 5) for done in range(6)} <= set(progress)
+    assert len(batch.WORKERS._idle) == 1
 
 
 def test_importing_again_changes_nothing(foundry, models):

@@ -21,6 +21,8 @@ from memory.store.database import Connection
 from memory.store.settings import read_setting, write_setting
 
 MOST_FILES = 100_000
+BYTES_FOR_A_WORKER = 2**20
+"""Less than this is read before another worker could start."""
 Files = Mapping[str, Path | bytes]
 """Each file's name, with any folders above it, and its place or its content."""
 
@@ -80,7 +82,8 @@ def read_models(files: Files, setup: Setup) -> tuple[list[CadModel], list[Skippe
         source = files[name]
         return read_model(source if isinstance(source, Path) else (name, source), setup)
 
-    threads = ThreadPoolExecutor(MOST_WORKERS)
+    work = sum(_size(files[name]) for name in chosen)
+    threads = ThreadPoolExecutor(min(1 + work // BYTES_FOR_A_WORKER, MOST_WORKERS))
     try:
         with WORKERS.engaged(), stage("Reading models", len(chosen)) as advance:
             reading = {threads.submit(read, name): name for name in chosen}
@@ -131,6 +134,10 @@ def store_models(
     return parts.import_parts(db, batch), kept
 
 
+def _size(source: Path | bytes) -> int:
+    return len(source) if isinstance(source, bytes) else source.stat().st_size if source.is_file() else 0
+
+
 def _setting(part: str, revision: str) -> str:
     """Where the measures that a model last gave are noted, since a stored measure does not know its source."""
     return f"cad measures {part!r} {revision!r}"
@@ -155,7 +162,6 @@ def _one_file_a_part(files: Files) -> tuple[list[str], list[SkippedFile]]:
         if len(rivals) == 1:
             chosen += rivals
         else:
-            skipped += [
-                SkippedFile(name, f"is one of {len(rivals)} models of part {part}; keep one") for name in rivals
-            ]
+            problem = f"is one of {len(rivals)} models of part {part}; keep one"
+            skipped += [SkippedFile(name, problem) for name in rivals]
     return chosen, skipped

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.spatial import ConvexHull
 
 from cbr.intake.cad.boxtree import Floats
+from cbr.intake.cad.solid import area_vectors
 from cbr.intake.cad.surface import square_to, unit
 
 
@@ -16,12 +17,11 @@ def own_axes(corners: Floats) -> Floats:
     points = corners.reshape(-1, 3)
     hull = ConvexHull(points)
     outline = points[hull.vertices]
-    doubled = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-    normals, areas = _main_directions(doubled, 300)
-    facets = points[hull.simplices]
-    facet_areas = np.linalg.norm(np.cross(facets[:, 1] - facets[:, 0], facets[:, 2] - facets[:, 0]), axis=1)
-    resting = _main_directions(hull.equations[:, :3] * facet_areas[:, None], 10)[0]
-    principal = np.linalg.eigh(doubled.T @ unit(doubled))[1].T
+    facets = area_vectors(corners)
+    normals, areas = _main_directions(facets, 300)
+    hull_areas = np.linalg.norm(area_vectors(points[hull.simplices]), axis=1)
+    resting = _main_directions(hull.equations[:, :3] * hull_areas[:, None], 10)[0]
+    principal = np.linalg.eigh(facets.T @ unit(facets))[1].T
     ups = np.concatenate([resting, normals[:6], principal])
     repeated = np.tril(np.abs(ups @ ups.T) > 1 - 1e-9, -1).any(axis=1)
     frames = np.concatenate([_frames(outline, up) for up in ups[~repeated]])
@@ -34,7 +34,7 @@ def _main_directions(vectors: Floats, most: int) -> tuple[Floats, Floats]:
     """The directions in which most of the length of `vectors` points, and how much."""
     bins = np.round(unit(vectors) * 100).astype(np.int64) @ [1, 201, 201**2]
     members = np.unique(bins, return_inverse=True)[1]
-    sums = np.column_stack([np.bincount(members, column) for column in vectors.T])
+    sums = np.column_stack([np.bincount(members, column) for column in vectors.T]).astype(np.float64)
     lengths = np.linalg.norm(sums, axis=1)
     main = np.argsort(-lengths, kind="stable")[: min(most, np.count_nonzero(lengths))]
     return unit(sums[main]), lengths[main]

@@ -18,7 +18,8 @@ LEAST_DRAFT = 0.25
 def casting_features(graph: FaceGraph, sections: Sections, length: float, pull: Floats) -> set[str]:
     samples = graph.samples(~graph.lettering)
     lifted = samples.points + samples.normals * 2 * graph.surface.tolerance
-    hidden = graph.surface.cast(lifted[:, None], np.array([pull, -pull])).met.all(axis=1)
+    up, down = graph.surface.cast(lifted, np.array([pull, -pull])[:, None]).met
+    hidden = up & down
     # What a core forms does not slide on the mould, so it needs no draft along the pull.
     upright = ~hidden & (np.abs(samples.normals @ pull) < sine(LEAST_DRAFT))
 

@@ -41,9 +41,8 @@ def shape_features(graph: FaceGraph, top: Floats, front: Floats) -> set[str]:
         found.add(name := name_shaft(graph, shaft, all_shafts, footings))
         if name == "pocket":
             found.add(f"{_side(shaft.mouths[0], top, front)} face pocket")
-            rooted &= ~(
-                shaft.faces & (graph.facing @ shaft.mouths[0] > 0.9)
-            )  # a floor is no rib, however it is pierced
+            floor = shaft.faces & (graph.facing @ shaft.mouths[0] > 0.9)
+            rooted &= ~floor  # it is no rib, however it is pierced
     ribs = rib_faces(graph, rooted)
     standing = bosses | ribs | graph.beside(bosses | ribs, ridge=True)
     for faces, axes in open_basins:

@@ -54,6 +54,7 @@ class FaceGraph:
         self.surface = surface = Surface(solid.corners, whole[solid.faces], solid.tolerance)
         joined = (edge._replace(faces=tuple(whole[list(edge.faces)].tolist())) for edge in edges)
         self.edges = [edge for edge in joined if edge.faces[0] != edge.faces[1]]
+        self._ends = np.array([edge.faces for edge in self.edges], np.int64).reshape(-1, 2)
         self.areas = self.total(surface.faces, surface.areas)
         shares = surface.areas / self.areas[surface.faces]
         self.facing = self._total_vectors(surface.faces, surface.normals * shares[:, None])
@@ -89,6 +90,10 @@ class FaceGraph:
         links = (link for face in np.flatnonzero(faces) for link in self.links[face])
         return self.mask(link.face for link in links if (link.angle > 0) == ridge)
 
+    def is_sealed(self, faces: Faces) -> bool:
+        """Whether no edge leads out of `faces`."""
+        return bool((faces[self._ends[:, 0]] == faces[self._ends[:, 1]]).all())
+
     def blends_on(self, faces: Faces) -> Faces:
         return self.mask(face for face, blend in self.blends.items() if faces[list(blend.sides)].any())
 
@@ -122,7 +127,9 @@ class FaceGraph:
     @cached_property
     def shaping(self) -> Faces:
         """The faces that make a feature what it is, rather than trim its ridges."""
-        return ~(self.rounds | self.chamfers | self.lettering) & (self.areas > 0)
+        trim = self.chamfers | self.lettering
+        corners = self.mask(face for face, blend in self.blends.items() if trim[list(blend.sides)].all())
+        return ~(self.rounds | trim | corners) & (self.areas > 0)
 
     @cached_property
     def hollow(self) -> Faces:

@@ -29,10 +29,8 @@ def find_columns(graph: FaceGraph, basin: Faces, axes: Floats) -> Columns:
         walls = walls_along(samples, axis)
         if len(walls) < len(samples) and surround(walls.normals, axis):
             for ring in rings(graph, basin, axis, walls.few(24 + 2 * basin.sum()), -1):
-                if (
-                    not (bosses | bodies | waists)[ring.hits.faces[ring.walls]].all()
-                    and (rays := _column(graph, ring)).any()
-                ):
+                known = np.any(found, axis=0)[ring.hits.faces[ring.walls]].all()
+                if not known and (rays := _column(graph, ring)).any():
                     column = graph.mask(ring.hits.faces[rays])
                     topped = (graph.beside(column, ridge=True) & ~column).any()
                     large = graph.is_whole_body(ring.hits.distances[rays].max())
@@ -54,27 +52,24 @@ def _column(graph: FaceGraph, ring: Ring) -> np.ndarray:
 def rib_faces(graph: FaceGraph, rooted: Faces) -> Faces:
     """The flanks of ribs among the `rooted` faces: thin walls with a base on both sides and a free top."""
     surface = graph.surface
-    samples = graph.samples(rooted & ~graph.rounds & ~graph.fillets)
-    rank = np.arange(len(samples)) - np.searchsorted(samples.faces, samples.faces)
-    counts = np.bincount(samples.faces, minlength=graph.count + 1)
-    samples = samples[rank % np.maximum(counts[samples.faces] // 6, 1) == 0]
-    tried = np.bincount(samples.faces, minlength=graph.count + 1)
-
+    samples = graph.samples(rooted & ~graph.rounds & ~graph.fillets).few_a_face(6)
+    tried = graph.total(samples.faces, np.ones(len(samples)))
     across = surface.cast(samples.points, -samples.normals)
     wall = rooted[across.faces] & (dot(across.normals, samples.normals) < -sine(70))
     wall &= across.distances < surface.size / SLENDER
     samples, thickness = samples[wall], across.distances[wall, None]
     normals = unit(samples.normals - across.normals[wall])  # of the middle plane, which draft does not tilt
     middles = samples.points - samples.normals * thickness / 2
-    ways = fan(normals, square_to(normals), 12)
-    metal = surface.cast(middles[:, None], ways).distances
-    depth, top = metal, np.roll(metal, 6, axis=1)
-    length = np.roll(metal, 3, axis=1) + np.roll(metal, -3, axis=1)
 
-    stands = length >= SLENDER * thickness
+    # Each of twelve ways within the wall is tried as the way down to its base: six further round is up, three is along.
+    ways = fan(normals, square_to(normals), 12)
+    down = surface.cast(middles[:, None], ways).distances
+    up = np.roll(down, 6, axis=1)
+    stands = np.roll(down, 3, axis=1) + np.roll(down, -3, axis=1) >= SLENDER * thickness
     for side in (1, -1):
         air = surface.cast((middles + side * normals * thickness)[:, None], ways)
-        based = (dot(air.normals, ways) < -sine(55)) & (air.distances < depth)
-        free = np.roll(air.distances, 6, axis=1) > top + thickness / 2
-        stands &= based & free & (air.distances + top >= 0.75 * thickness)
-    return np.bincount(samples.faces[stands.any(axis=1)], minlength=graph.count + 1) > 0.5 * np.maximum(tried, 1)
+        square = np.where(graph.fillets[air.faces], sine(30), sine(55))
+        based = (dot(air.normals, ways) < -square) & (air.distances < down)
+        free = np.roll(air.distances, 6, axis=1) > up + thickness / 2
+        stands &= based & free & (air.distances + up >= 0.75 * thickness)
+    return graph.total(samples.faces, stands.any(axis=1)) > tried / 2

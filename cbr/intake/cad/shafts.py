@@ -31,6 +31,8 @@ def find_shaft(graph: FaceGraph, faces: Faces, axes: Floats) -> Shaft | None:
     ring = max(found, key=lambda ring: ring.cover - ring.lean)
     ends = [(way, faces & (graph.facing @ way < -0.4)) for way in (ring.axis, -ring.axis)]
     mouths = tuple(way for way, floor in ends if graph.areas[floor].sum() < 0.002 * samples.areas.sum())
+    if graph.is_sealed(faces):
+        mouths = ()  # the inside of a ball has no floor either
     flat_sided = graph.planar[walls_along(samples, ring.axis).faces].any()
     centre, radius = (ring.centre, None) if flat_sided else _fit_circle(ring, graph.surface.tolerance)
     if not flat_sided and not radius and len(mouths) == 2:
@@ -128,9 +130,12 @@ def _bent_radius(graph: FaceGraph, faces: Faces, ring: Ring) -> float | None:
 
 
 def _ends_in(graph: FaceGraph, upper: Shaft, lower: Shaft) -> bool:
-    """Whether the two are one blind shaft, cut in two by something that crosses it."""
-    facing = len(lower.mouths) == 1 and (upper.centre - lower.centre) @ lower.mouths[0] > 0
-    return facing and lines_up(graph, upper.ring.points, lower)
+    """Whether the two are one blind shaft: flared at its mouth, or cut in two by something that crosses it."""
+    if len(lower.mouths) != 1 or (upper.centre - lower.centre) @ lower.mouths[0] <= 0:
+        return False
+    below = graph.surface.cast(upper.centre[None], -lower.mouths[0]).faces[0]
+    flared = lower.faces[below] and (graph.beside(upper.faces, ridge=True) & lower.faces).any()
+    return bool(flared) or lines_up(graph, upper.ring.points, lower)
 
 
 def _is_counterbore(graph: FaceGraph, shaft: Shaft, other: Shaft) -> bool:

@@ -3,7 +3,14 @@
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import numpy as np
+
 from cbr.intake.cad.boxtree import Floats, Ints
+
+
+def area_vectors(corners: Floats) -> Floats:
+    """For each of the triangles `corners` (triangles, 3, 3), its outward normal times its area."""
+    return np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]) / 2
 
 
 class Edge(NamedTuple):

@@ -26,7 +26,7 @@ from OCP.TopLoc import TopLoc_Location
 from OCP.TopoDS import TopoDS
 
 from cbr.intake.cad.boxtree import Floats
-from cbr.intake.cad.solid import Edge, Solid
+from cbr.intake.cad.solid import Edge, Solid, area_vectors
 from memory.errors import InputError
 
 FACET_ANGLE = 0.4
@@ -59,8 +59,10 @@ def read_step(content: bytes) -> Solid:
     faces = [TopoDS.Face(face) for face in within(solid, TopAbs_FACE)]
     patches = [_triangles(face) for face in faces]
     corners = np.concatenate(patches)
-    covered = np.linalg.norm(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]), axis=1).sum() / 2
-    if covered < 0.95 * area.Mass():
+    # Open CASCADE builds what it can of a damaged file. Its triangles then disagree with its own volume or area.
+    covered = np.linalg.norm(area_vectors(corners), axis=1).sum() / area.Mass()
+    filled = np.linalg.det(corners - volume.CentreOfMass().Coord()).sum() / 6 / volume.Mass()
+    if not (0.95 < covered < 1.05 and 0.95 < filled < 1.05):
         raise InputError("is damaged: some of its faces cannot be built; heal it in a CAD system and export it again")
     owners = np.repeat(np.arange(len(faces)), [len(patch) for patch in patches])
     return Solid(corners, owners, tolerance, volume.Mass(), area.Mass(), _edges(faces))
@@ -74,6 +76,11 @@ def _parse(content: bytes) -> Any:
     reader = STEPControl_Reader()
     if reader.ReadStream("model", io.BytesIO(content[start:])) != IFSelect_RetDone:
         raise InputError("is damaged: its STEP text cannot be parsed")
+    # Left to itself, Open CASCADE would build a different solid from the rest. A fault in a colour or note is harmless.
+    model = reader.StepModel()
+    for number in filter(model.IsErrorEntity, range(1, model.NbEntities() + 1)):
+        if model.Value(number).DynamicType().Name().startswith(("StepShape_", "StepGeom_")):
+            raise InputError("is damaged: some of its geometry is missing or garbled; export or copy it again")
     reader.TransferRoots()
     shape = reader.OneShape()
     if shape.IsNull() or not any(within(shape, TopAbs_FACE)):

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cbr.intake.cad.boxtree import Floats, Ints, build_tree, cast_rays, find_nearest
+from cbr.intake.cad.solid import area_vectors
 
 SAMPLES = 3_000
 SAMPLES_PER_FACE = 12
@@ -59,6 +60,10 @@ class Samples:
     def few(self, most: int) -> "Samples":
         return self[spread(len(self), most)]
 
+    def few_a_face(self, about: int) -> "Samples":
+        rank = np.arange(len(self)) - np.searchsorted(self.faces, self.faces)
+        return self[rank % np.maximum(np.bincount(self.faces)[self.faces] // about, 1) == 0]
+
 
 class Hits(NamedTuple):
     """Where rays end. A ray that meets nothing has the distance inf, the face -1 and a normal of zeros."""
@@ -79,13 +84,13 @@ class Surface:
     """
 
     def __init__(self, corners: Floats, faces: Ints, tolerance: float) -> None:
-        doubled = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-        areas = np.linalg.norm(doubled, axis=1) / 2
+        facets = area_vectors(corners)
+        areas = np.linalg.norm(facets, axis=1)
         self.size = float(np.ptp(corners.reshape(-1, 3), axis=0).max())
         real = np.flatnonzero(areas > (self.size * 1e-8) ** 2)
         real = real[faces[real].argsort(kind="stable")]
         self.corners, self.faces, self.areas = corners[real], faces[real], areas[real]
-        self.normals = unit(doubled[real])
+        self.normals = unit(facets[real])
         self.tolerance = tolerance
         self._all_faces = np.ones(faces.max() + 1, bool)
         self._tree = build_tree(self.corners)

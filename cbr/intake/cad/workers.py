@@ -62,6 +62,9 @@ class _Worker:
 class Workers:
     """Up to one worker for each core. One stays warm between calls."""
 
+    _idle: list[_Worker]
+    _lock: threading.Lock
+
     def __init__(self) -> None:
         self._forget()
         atexit.register(self.stop)
@@ -117,7 +120,7 @@ class Workers:
             self._idle.insert(0, worker)
 
     def _forget(self) -> None:
-        self._idle: list[_Worker] = []
+        self._idle = []
         self._users = 0
         self._lock = threading.Lock()
         self._places = threading.Semaphore(MOST_WORKERS)
