@@ -1,6 +1,7 @@
 """When two spellings are the same word."""
 
 import difflib
+import heapq
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
@@ -11,6 +12,7 @@ from typing import Literal
 from memory import atlas
 
 Kind = Literal["feature", "defect", "cause", "cure"]
+_SHORTLIST = 30
 
 
 @lru_cache(maxsize=1 << 17)
@@ -30,9 +32,13 @@ def nearest_spellings(word: str, known: Iterable[str], limit: int = 3) -> tuple[
     """The known words that `word` may be a slip for, or a piece of, likeliest first."""
     wanted = fold(word)
     spellings = {fold(name): name for name in known}
-    pairs = {wanted[i : i + 3] for i in range(max(len(wanted) - 2, 1))}
-    # difflib takes seconds over a large vocabulary, so it sees only the words with most letter runs in common.
-    shortlist = sorted(spellings, key=lambda key: (-sum(run in key for run in pairs), len(key), key))[:200]
+    pairs = {wanted[i : i + 2] for i in range(max(len(wanted) - 1, 1))}
+
+    def unlikeness(key: str) -> tuple[int, int, str]:
+        return -sum(map(key.__contains__, pairs)), abs(len(key) - len(wanted)), key
+
+    # difflib takes seconds over a large vocabulary, so it sees only the words with most pairs of letters in common.
+    shortlist = heapq.nsmallest(_SHORTLIST, spellings, key=unlikeness)
     close = difflib.get_close_matches(wanted, shortlist, limit, cutoff=0.7)
     close += [key for key in shortlist if len(wanted) > 2 and wanted in key and key not in close]
     return tuple(spellings[key] for key in close[:limit])

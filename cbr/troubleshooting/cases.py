@@ -80,11 +80,14 @@ class Cases:
         designs, row = self.locate(case)
         return [designs.feature_keys[f] for f in Ragged(designs.starts, designs.features).row(row).tolist()]
 
+    def measures_of(self, case: int) -> dict[str, float]:
+        """The physical ones."""
+        designs, row = self.locate(case)
+        return {name: value for name, value in designs.measures_of(row).items() if not is_commercial(name)}
+
     def query_of(self, case: int) -> Query:
         """The question that was asked, or might have been, before this case was cast."""
-        designs, row = self.locate(case)
-        measures = {name: value for name, value in designs.measures_of(row).items() if not is_commercial(name)}
-        return Query(self.features_of(case), measures)
+        return Query(self.features_of(case), self.measures_of(case))
 
     def among(self, chosen: Flags) -> Among:
         pieces = self._by_block(chosen & self.live)
@@ -131,15 +134,18 @@ class Cases:
         scale = next(index.scales[measure] for _, index in self.blocks if measure in index.scales)
         return abs(float(scale.position(one) - scale.position(other)))
 
-    def is_choice(self, column: str) -> bool:
-        """Whether no cast part has two features `column: …`, so that one takes the place of another."""
+    @cached_property
+    def lists(self) -> set[str]:
+        """The columns of which some cast part has two features `column: …`, so that one does not replace another."""
+        found: set[str] = set()
         for designs, _, live in self._by_block(self.live):
-            first, end = (bisect_left(designs.feature_keys, column + mark) for mark in ":;")
-            places = np.flatnonzero((designs.features >= first) & (designs.features < end))
-            rows = np.searchsorted(designs.starts, places, side="right") - 1
-            if (np.diff(rows[live[rows]]) == 0).any():
-                return False
-        return True
+            named = np.array([key[: key.find(":") + 1] for key in designs.feature_keys], object)
+            columns, numbers = np.unique(named, return_inverse=True)
+            owners, column = Ragged(designs.starts, designs.features).owners(), numbers[designs.features]
+            # Keys are sorted, so the features of one column stand side by side.
+            twice = (owners[1:] == owners[:-1]) & (column[1:] == column[:-1]) & live[owners[1:]]
+            found.update(name[:-1] for name in columns[np.unique(column[1:][twice])])
+        return found
 
     @cached_property
     def _all(self) -> Among:

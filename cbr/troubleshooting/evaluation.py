@@ -76,7 +76,7 @@ def splits_by_date(history: History) -> list[Split]:
     """The later half of the history in turns, each predicted from what was known before it; none without dates."""
     if 2 * (history.first_days[~history.sound] != NONE).sum() <= (~history.sound).sum():
         return []
-    days, groups = timeline(history), kin(history)
+    days, groups = timeline(history), kin(history, copies=True)
     first = np.full(groups.max() + 1, days.max())
     np.minimum.at(first, groups, days)
     cuts = np.quantile(first, np.linspace(0.5, 1, _ROUNDS + 1)[:-1], method="higher").tolist()
@@ -89,7 +89,7 @@ def splits_by_date(history: History) -> list[Split]:
 
 
 def splits_by_block(history: History) -> list[Split]:
-    folds = deal(history, kin(history), _ROUNDS) if history.cases.count else np.empty(0)
+    folds = deal(history, kin(history, copies=True), _ROUNDS) if history.cases.count else np.empty(0)
     return [
         Split(history.only(folds != fold, history.log.live), np.flatnonzero(folds == fold))
         for fold in range(_ROUNDS)

@@ -17,20 +17,16 @@ def timeline(history: History) -> NDArray[np.int32]:
     return days[dated[np.maximum(dated.searchsorted(np.arange(len(days)), "right") - 1, 0)]] if len(dated) else days
 
 
-def kin(history: History, largest: float = 1.0) -> NDArray[np.int64]:
-    """A number for each case of a snapshot, shared by the revisions of a part and by identical designs.
-
-    A design that makes up more than the share `largest` of the cases ties none of them together.
-    """
+def kin(history: History, *, copies: bool) -> NDArray[np.int64]:
+    """A number for each case of a snapshot, shared by the revisions of a part and, with `copies`, by equal designs."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
     ((designs, _),) = history.cases.blocks
-    _, first, design, copies = np.unique(contents(designs), return_index=True, return_inverse=True, return_counts=True)
-    repeats = np.flatnonzero(copies[design] <= max(largest * len(designs), 2))
-    parts = np.array(designs.parts, object)
+    _, first, design = np.unique(contents(designs), return_index=True, return_inverse=True)
+    parts, every = np.array(designs.parts, object), np.arange(len(designs))
     revisions = np.flatnonzero(parts[1:] == parts[:-1])
-    ends = np.r_[repeats, revisions], np.r_[first[design[repeats]], revisions + 1]
+    ends = np.r_[every, revisions], np.r_[first[design] if copies else every, revisions + 1]
     return connected_components(coo_array((np.ones(len(ends[0])), ends), shape=(len(designs),) * 2), directed=False)[1]
 
 

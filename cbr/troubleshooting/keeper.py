@@ -23,7 +23,7 @@ PAUSE = 3.0
 """Seconds before a refit in the background, so that a burst of writes shares one and a short script starts none."""
 _MANY_PARTS, _TOO_MANY_PARTS = 200, 5_000
 """Parts written since the snapshot: it is renewed in the background, or at once."""
-_FEW_CASES, _SMALL_SHARE = 100, 0.25
+_FEW_CASES, _SMALL_SHARE = 40, 0.25
 """A model that is behind by more than both no longer stands for the history, and is refitted before it answers."""
 
 

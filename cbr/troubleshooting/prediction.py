@@ -16,6 +16,7 @@ from cbr.troubleshooting.ledger import Ledger, shop_cures
 from cbr.troubleshooting.log import FAILED, NONE, WORKED
 from cbr.troubleshooting.risk.inputs import Inputs
 from cbr.troubleshooting.risk.model import Assessor, can_learn
+from cbr.troubleshooting.risk.repeats import Copies
 from cbr.troubleshooting.risk.vote import VOTERS, base_rates, votes
 from memory.search.similarity import Query
 
@@ -46,9 +47,11 @@ def estimate(assessor: Assessor, query: Query, leave_out: Sequence[int] = ()) ->
     cases, similarities = history.cases.nearest(query, VOTERS, leave_out=leave_out)
     inputs = assessor.encode(query)
     risks = assessor.risks(inputs, votes(history, cases, similarities))
+    if say := assessor.model.copy_say:
+        risks = Copies.among(history, query, cases, similarities).correct(risks, say)
 
     best, outside = max(similarities, default=0.0), _far_outside(history, query)
-    foreign = 2 * sum(key in history.cases.feature_names for key in query.features) < len(query.features)
+    foreign = 2 * len(history.cases.feature_names.keys() & query.features) < len(query.features)
     precedent = best >= query.precedent and not foreign and not outside
     if not precedent:
         # Lacking what goes with a defect is no sign of safety where so much else is new.
@@ -190,7 +193,8 @@ def _drivers(assessor: Assessor, asked: Asked, inputs: Inputs | None) -> dict[in
         return {}
     keys, effects = learned.drivers(inputs)
     names = [assessor.history.cases.feature_names.get(key) or asked.spellings[key] for key in keys]
-    names += learned.encoder.measures
+    levels = ["low" if rank < 1 / 3 else "high" if rank > 2 / 3 else "middling" for rank in inputs.ranks[0].tolist()]
+    names += [f"{level} {name}" for level, name in zip(levels, learned.encoder.measures, strict=True)]
     defects, recorded = assessor.learned_defects
     terms, columns = np.nonzero((effects > _LEAST_ODDS) & recorded)
     found = zip(effects[terms, columns].tolist(), terms.tolist(), defects[columns].tolist(), strict=True)

@@ -70,8 +70,7 @@ def _removed(history: History, original: Asked, added: Mapping[str, str], remove
 def _choice(history: History, key: str) -> str | None:
     """The column of a feature such as `alloy: A356`, if parts have just one of its kind."""
     column, colon, _ = key.partition(":")
-    single = colon and history.keep(("choice", column), lambda: history.cases.is_choice(column), briefly=True)
-    return column if single else None
+    return column if colon and column not in history.cases.lists else None
 
 
 def _shifts(history: History, before: NDArray[np.float64], after: NDArray[np.float64]) -> tuple[Shift, ...]:

@@ -53,6 +53,14 @@ def test_no_split_knows_a_tested_design_or_the_future(book, split):
             assert known.log.day[known.log.live].max() < history.first_days[tested].min()
 
 
+def test_a_design_whose_fate_repeats_is_known_by_its_copies(book):
+    copies(book, dated=False)
+    for number in range(8):
+        part = book.part(f"P{number:03}")
+        had = book.episodes(part=part.part, defect="scab").total
+        assert book.predict(part.features).risks[0].probability == pytest.approx(had, abs=0.1)
+
+
 def test_too_little_history_is_said_so(book):
     book.put_part("D", ["rib"])
     assert book.evaluate().attrs["notes"] == ["A backtest needs cast parts of at least two different designs."]

@@ -17,7 +17,7 @@ def test_risks_follow_the_rules_of_the_shop(shop):
     assert risk_of(heavy, "misrun").probability < 0.1
     assert risk_of(heavy, "shrinkage").probability == pytest.approx(0.7, abs=0.2)
     assert risk_of(light, "misrun").raised_by[0].feature == "thin wall"
-    assert [driver.feature for driver in risk_of(heavy, "shrinkage").raised_by] == ["weight"]
+    assert [driver.feature for driver in risk_of(heavy, "shrinkage").raised_by] == ["high weight"]
     assert (light.precedent, light.cases, light.behind, light.notes) == (True, 400, 0, ())
 
 

@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 from cbr.troubleshooting.folds import deal, kin
 from cbr.troubleshooting.history import History
 from cbr.troubleshooting.ragged import Ragged
-from cbr.troubleshooting.risk.blend import choose_blend, fit_calibration
+from cbr.troubleshooting.risk.blend import calibrated, choose_blend, fit_calibration
 from cbr.troubleshooting.risk.forest import Forest, Tree, find_leaves, grow_trees
 from cbr.troubleshooting.risk.inputs import Encoder, Inputs
 from cbr.troubleshooting.risk.logistic import WAVES, Penalty, design_matrix, fit_logistic, logistic_risks
 from cbr.troubleshooting.risk.model import Learned, RiskModel, alias_stamp, can_learn
+from cbr.troubleshooting.risk.repeats import Copies
 from cbr.troubleshooting.risk.vote import VOTERS, VOTES, base_rates, votes
 from memory.progress import stage
 
@@ -28,8 +29,9 @@ _USUAL = np.array([2, 1, 1, *[0, 1, 3, 0, 2], *[2, 2, 0, 2, 2, 0]]) / 18
 _REGRESSIONS = slice(len(VOTES), len(VOTES) + len(PENALTIES))
 
 _FOLDS, _TRIAL_TREES, _TREES = 5, 30, 200
-_COMMON_DESIGN = 0.02
-"""A design that is this share of the history will be asked about again, so it is fair to learn it by heart."""
+_FEWEST_NEW = 0.2
+"""The blend is chosen on designs that a fold had not seen, unless they are less than this share: then repeats are
+what the shop asks about."""
 
 # Budgets, which bound the time and the model's size whatever the history's.
 _TRIALS = 5_000
@@ -42,20 +44,26 @@ def fit_model(history: History) -> RiskModel:
     """Learn from a snapshot. The same records always give the same model."""
     known = history.stamps, alias_stamp(history)
     if not can_learn(history):
-        return RiskModel(None, {VOTES[0]: 0.5, VOTES[1]: 0.5}, 1.0, *known)
+        return RiskModel(None, {VOTES[0]: 0.5, VOTES[1]: 0.5}, 1.0, 0.0, *known)
     with stage("Learning the risks", _FOLDS + 2) as advance:
         lesson = _Lesson.of(history)
         trials = _cross_validate(lesson, advance)
         say: NDArray = _USUAL
         calibration: NDArray = np.zeros(3)
+        unusual, copy_say = 1.0, 0.0
         if trials:
-            say = choose_blend(trials.guesses, trials.had, _USUAL)
-            calibration = fit_calibration(say @ trials.guesses, base_rates(history)[lesson.defects], trials.had)
+            new, base = trials.copies[:, 0] == 0, base_rates(history)[lesson.defects]
+            new |= new.mean() < _FEWEST_NEW
+            say = choose_blend(trials.guesses[new], trials.had[new], _USUAL)
+            blended = say @ trials.guesses
+            calibration = fit_calibration(blended[new], base, trials.had[new])
+            copies = Copies(trials.copies, trials.copies_had)
+            copy_say = copies.best_say(calibrated(blended, base, calibration), trials.had)
+            unusual = float(np.quantile(trials.best_matches, 0.02))
         learned = _learn(lesson, say, calibration)
         advance(2)
     blend = {name: round(float(say[np.array(METHODS) == name].sum()), 3) for name in METHODS}
-    unusual = float(np.quantile(trials.best_matches, 0.02)) if trials else 1.0
-    return RiskModel(learned, {name: share for name, share in blend.items() if share}, unusual, *known)
+    return RiskModel(learned, {name: share for name, share in blend.items() if share}, unusual, copy_say, *known)
 
 
 @dataclass(frozen=True)
@@ -107,16 +115,18 @@ class _Lesson:
 
 
 class _Trials(NamedTuple):
-    """For cases that were held out: each method's guesses (cases, METHODS, defects), and the truth."""
+    """For cases that were held out: each method's guesses (cases, METHODS, defects), the truth, and their copies."""
 
     guesses: NDArray[np.float32]
     had: NDArray[np.float32]
     best_matches: NDArray[np.float64]
+    copies: NDArray[np.int64]
+    copies_had: NDArray[np.int64]
 
 
 def _cross_validate(lesson: _Lesson, advance: Callable[[int], None]) -> _Trials | None:
     history = lesson.history
-    dealt = deal(history, kin(history, _COMMON_DESIGN), _FOLDS)
+    dealt = deal(history, kin(history, copies=False), _FOLDS)
     trials: list[_Trials] = []
     for fold in range(_FOLDS):
         held_out, known = np.flatnonzero(dealt == fold), history.cases.live & (dealt != fold)
@@ -128,14 +138,18 @@ def _cross_validate(lesson: _Lesson, advance: Callable[[int], None]) -> _Trials 
 
 def _try(lesson: _Lesson, known: History, held_out: NDArray[np.int64]) -> _Trials:
     cases, asked = np.flatnonzero(known.cases.live), lesson.inputs.take(held_out)
-    found = [known.cases.nearest(known.cases.query_of(case), VOTERS) for case in held_out.tolist()]
+    queries = [known.cases.query_of(case) for case in held_out.tolist()]
+    found = [known.cases.nearest(query, VOTERS) for query in queries]
+    copies = [Copies.among(known, query, *voters) for query, voters in zip(queries, found, strict=True)]
     guesses = [np.array([votes(known, *voters)[:, lesson.defects] for voters in found], np.float32)]
     guesses.append(logistic_risks(fit_logistic(*lesson.table(cases), PENALTIES), asked))
     for tried in TRIED:
         rates = (tree.rates[find_leaves(tree.nodes, asked)[:, 0]] for tree in lesson.trees(cases, _TRIAL_TREES, tried))
         guesses.append(np.asarray(sum(rates)) / _TRIAL_TREES)
     best_matches = np.array([max(similarities, default=0.0) for _, similarities in found])
-    return _Trials(np.concatenate(guesses, axis=1), lesson.had.take(held_out).dense(len(lesson.defects)), best_matches)
+    had = lesson.had.take(held_out).dense(len(lesson.defects))
+    repeats = np.array([each.cast for each in copies]), np.array([each.had[lesson.defects] for each in copies])
+    return _Trials(np.concatenate(guesses, axis=1), had, best_matches, *repeats)
 
 
 def _learn(lesson: _Lesson, say: NDArray[np.float64], calibration: NDArray[np.float64]) -> Learned:

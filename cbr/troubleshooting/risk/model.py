@@ -62,6 +62,7 @@ class Learned:
         return names, np.concatenate([self.effects[features], of_measures])
 
 
+_FACTS = ("blend", "unusual", "copy_say", "stamps", "aliases")
 _ARRAYS = ("defects", "vote_say", "regression_say", "regressions", "calibration", "effects")
 
 
@@ -70,11 +71,13 @@ class RiskModel:
     """Nothing is `learned` from a handful of cases. `stamps` and `aliases` are those of the history that it knows.
 
     A design whose best match is below `unusual` is further from the history than 98% of its own parts are.
+    `copy_say` is the say of each earlier casting of the very design that is asked about.
     """
 
     learned: Learned | None
     blend: dict[str, float]
     unusual: float
+    copy_say: float
     stamps: NDArray[np.uint64]
     aliases: int
 
@@ -85,10 +88,10 @@ class RiskModel:
             encoder = Encoder(bundle["features"], bundle["measures"], bundle["knots"])
             forest = Forest(*(bundle[name] for name in Forest._fields))
             learned = Learned(encoder, forest, *(bundle[name] for name in _ARRAYS))
-        return cls(learned, bundle["blend"], bundle["unusual"], bundle["stamps"], bundle["aliases"])
+        return cls(learned, *(bundle[name] for name in _FACTS))
 
     def bundle(self) -> Bundle:
-        bundle: Bundle = {name: getattr(self, name) for name in ("blend", "unusual", "stamps", "aliases")}
+        bundle: Bundle = {name: getattr(self, name) for name in _FACTS}
         if learned := self.learned:
             bundle |= {name: getattr(learned.encoder, name) for name in ("features", "measures", "knots")}
             bundle |= learned.forest._asdict() | {name: getattr(learned, name) for name in _ARRAYS}
