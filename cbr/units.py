@@ -1,7 +1,7 @@
 """Measures whose names carry a unit, such as `weight_g`: one rule for a table's headers and a question's measures."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cache, lru_cache
 from typing import Any, Literal, NamedTuple
 
@@ -34,10 +34,21 @@ _USUAL: dict[Dimension, dict[str, float]] = {
     "volume": {"mm3": 1, "cm3 cc ml": 1e3, "dm3 l": 1e6, "m3": 1e9, "in3": 16387.064},
 }
 _WORDS: dict[Dimension, str] = {
-    "mass": "weight mass wt",
+    "mass": "weight netweight mass wt gewicht peso",
     "length": "length width height depth diameter dia radius thickness wall bore",
     "volume": "volume",
 }
+_WEIGHTS = (
+    "weight",
+    "net_weight",
+    "netweight",
+    "unit_weight",
+    "piece_weight",
+    "part_weight",
+    "mass",
+    "gewicht",
+    "peso",
+)
 _QUALIFIERS = frozenset({"net", "gross", "total", "overall", "max", "min", "inner", "outer", "x", "y", "z"})
 _BRACKETED = re.compile(r"(.+?)_?[(\[]_?(?:in_)?([^()\[\]]+?)\.?_?[)\]]")
 _SUFFIXED = re.compile(r"(.+?)(?:_in|,)?_?[_/]_?([^_/]+?)\.?")
@@ -100,14 +111,20 @@ def split_unit(measure: str) -> tuple[str, Unit | None]:
     return measure, None
 
 
-def split_units(measures: Iterable[str]) -> dict[str, tuple[str, Unit | None]]:
-    """`split_unit` for measures that stand together. Of two that would share a name, one keeps its own."""
+def split_units(measures: Iterable[str], stored: Collection[str] = ()) -> dict[str, tuple[str, Unit | None]]:
+    """`split_unit` for measures that stand together. Of two that would share a name, one keeps its own.
+
+    Where none is called `weight`, one such as `net_weight` is, unless it is `stored` under its own name.
+    """
     split = {measure: split_unit(measure) for measure in measures}
     taken = set(split)
     for measure, (name, unit) in sorted(split.items()):
         if unit and (name in taken or f"{name}_out" in taken):
             split[measure] = measure, None
         taken.add(split[measure][0])
+    weights = [(_WEIGHTS.index(name), measure) for measure, (name, _) in split.items() if name in _WEIGHTS]
+    if weights and split[measure := min(weights)[1]][0] not in stored:
+        split[measure] = "weight", split[measure][1]
     return split
 
 

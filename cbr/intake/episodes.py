@@ -23,9 +23,7 @@ _FACTS = ("episode", "part", "revision", "date", "defect", "cause", "cure", "out
 
 
 def read_episodes(reading: Reading) -> Fields:
-    reading.require("defect", "defect_count", *["poured"] * bool(reading.one("part")))
-    if not reading.one("part") and not reading.all("cause", "cure"):
-        reading.require("part")
+    _require_columns(reading)
     typed = reading.table.typed
     fields = own_fields(reading, reading.ids, "episode", "part", "revision")
     fields |= own_fields(reading, reading.dates, "date")
@@ -75,6 +73,15 @@ def plan_episodes(readings: Sequence[Reading]) -> Plan:
         return import_episodes(db, list(_episodes(rows, rows.good))), None
 
     return Plan(store, lambda db: rows.settle_parts(db, rows["revision"]))
+
+
+def _require_columns(reading: Reading) -> None:
+    """A missing column must not turn a scrap log into sound runs, or into handbook advice."""
+    only_runs = reading.one("poured") and not reading.all("scrapped", "measure", "condition")
+    if not only_runs:
+        reading.require("defect", "defect_count")
+    if reading.all("date", "poured", "scrapped", "defect_count") or not reading.all("cause", "cure"):
+        reading.require("part")
 
 
 def _counts(reading: Reading, use: Use | None) -> Floats:

@@ -26,7 +26,7 @@ from cbr.intake.sources import table_of_frame
 from cbr.intake.table import ERRORS, composed
 from cbr.intake.terms import Options, TableName
 from cbr.intake.words import NO_DEFECT
-from cbr.units import split_unit
+from cbr.units import split_units
 from memory.records import LISTED, Episode, Price
 from memory.store import packing
 from memory.store.columns import KnownColumns, read_known_columns
@@ -36,6 +36,10 @@ from memory.store.designs import each_design
 from memory.store.episodes import read_episodes
 from memory.store.prices import read_prices
 from memory.vocabulary import measure_name
+
+
+_NEEDED = ("part", "defect", "price", "date", "quantity")
+"""Roles that an import asks for, even if their columns are empty."""
 
 
 class _Export(NamedTuple):
@@ -60,16 +64,16 @@ def export_table(db: Connection, table: TableName) -> pd.DataFrame:
 def _wrongly_guessed(frame: pd.DataFrame, columns: list[_Export], table: TableName, known: KnownColumns) -> set[int]:
     """As a file or as a DataFrame, by this castbook or by a new one."""
     found, wrong = table_of_frame(frame), set()
-    for found.typed in (False, True):
+    filled = frame.notna().any().tolist()
+    for typed in (False, True):
+        found.typed = typed
         for knowledge in (known, KnownColumns()):
             uses = assign_roles(found, table, Options(), knowledge)
-            for place, (use, column) in enumerate(zip(uses, columns, strict=True)):
-                if (
-                    use.role != column.role
-                    and not use.literal
-                    and (column.role == "part" or frame.iloc[:, place].notna().any())
-                ):
-                    wrong.add(place)
+            wrong |= {
+                place
+                for place, (use, column) in enumerate(zip(uses, columns, strict=True))
+                if use.role != column.role and not use.literal and (filled[place] or column.role in _NEEDED)
+            }
     return wrong
 
 
@@ -79,7 +83,7 @@ def _reads_differently(column: _Export, cells: pd.Series, table: TableName) -> b
     if split_tag(name, table)[1] or (role in ("attribute", "feature") and name != name.lower()):
         return True
     if role == "measure":
-        return table == "parts" and split_unit(name)[1] is not None
+        return table == "parts" and split_units([name])[name] != (name, None)
     if cells.dtype.kind in "iuf":
         return False
     texts = cells.dropna().unique().tolist()

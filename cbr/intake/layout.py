@@ -17,7 +17,8 @@ TOP_ROWS = 60
 """The header is looked for among this many rows that are not empty."""
 _MOST_TOTALS = 10_000
 """Of the rows that start with a blank, this many are searched for a total; any further one is a bad row."""
-_TOTAL = re.compile(r"\W*((grand|sub|overall)[ -]?)?(totals?|sum|summe|gesamt|gesamtergebnis)\W*|.+ total", re.I)
+_TOTAL_WORD = re.compile(r"\W*((grand|sub|overall)[ -]?)?(totals?|sum|summe|gesamt|gesamtergebnis)\W*", re.I)
+_TOTAL = re.compile(f"{_TOTAL_WORD.pattern}|.+ total", re.I)
 _REMARK = re.compile(r"#\s|```|//\s")
 _UNIT = re.compile(r"[(\[].*[)\]]|[^\d\s]{1,4}[23]?")
 
@@ -115,8 +116,9 @@ def _not_data(found: Table) -> list[int]:
         texts = [text for column in worded if (text := column.text(row)) and not parse_number(text)]
         if cells > 1:
             total = len(texts) == 1 and _TOTAL.fullmatch(texts[0]) and (cells > 2 or not _has_twin(found, row))
+            last = row == len(found) - 1 and not first.numeric and _TOTAL_WORD.fullmatch(first.text(row))
             repeated = all(column.text(row) == column.header for column in worded[:2]) and len(worded) > 1
-            if total or repeated:
+            if total or last or repeated:
                 left_out.append(row)
         elif texts and row >= len(found) - 5 and len(found.columns) > 1:
             apart = row > 0 and (found.rows[row] - found.rows[row - 1] > 1 or row - 1 in left_out)
@@ -132,10 +134,8 @@ def _has_twin(found: Table, row: int) -> bool:
 
 
 def _familiarity(row: list[str], table: TableName) -> int:
-    periods = table == "demand" and sum(bool(parse_date(cell)) or _is_month(cell) for cell in row[:40]) * 2 > len(
-        row[:40]
-    )
-    return len(familiar_roles(row, table)) + (periods and len(row) > 2)
+    periods = [bool(parse_date(cell)) or _is_month(cell) for cell in row[:40]] if table == "demand" else []
+    return len(familiar_roles(row, table)) + (len(periods) > 2 and sum(periods) * 2 > len(periods))
 
 
 def _repeats_itself(row: list[str]) -> bool:
@@ -172,7 +172,9 @@ def _is_second_header(upper: list[str], rows: Rows, table: TableName) -> bool:
 def _are_units(rows: Rows) -> bool:
     cells = [cell for cell in rows[0] if cell]
     shaped = all(usual_unit(cell) or cell.upper() in CURRENCIES or _UNIT.fullmatch(cell) for cell in cells)
-    return shaped and all(_over_numbers(rows)) and (len(cells) < len(rows[0]) or "-" in cells)
+    first = rows[0][0]  # where a row of data has its id
+    no_id = not first or bool(usual_unit(first)) or first[0] in "([" or (first == "-" and any(map(usual_unit, cells)))
+    return shaped and no_id and all(_over_numbers(rows))
 
 
 def _joined(upper: list[str], lower: list[str]) -> tuple[list[str], list[str]]:

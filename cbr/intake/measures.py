@@ -16,7 +16,7 @@ def read_measures(reading: Reading) -> Fields:
     uses = reading.all("measure", *SIZES)
     if len(uses) > limits.MEASURES:
         reading.fail(None, f"has {len(uses):,} numeric columns, and the limit is {limits.MEASURES}")
-    split = split_units(use.key for use in uses if use.role == "measure")
+    split = split_units((use.role if use.role in SIZES else use.key for use in uses), reading.known.measures)
     fields: Fields = {}
     for use in uses:
         if use.role in SIZES:

@@ -59,7 +59,8 @@ class Reading:
         """One of these roles must have a column."""
         if not self.all(*roles):
             headers = ", ".join(repr(use.name[:40]) for use in self.uses[:12]) + ", …" * (len(self.uses) > 12)
-            self.fail(None, f"none of {headers} seems to be the {roles[0]}; name it with --column NAME={roles[0]}")
+            options = " or ".join(f"--column NAME={role}" for role in roles)
+            self.fail(None, f"none of {headers} seems to be the {roles[0]}; name it with {options}")
 
     def fail(self, use: Use | None, problem: str) -> None:
         self.faults.append(BadCell(self.table.file, None, use.name if use else None, problem))

@@ -110,7 +110,8 @@ def test_one_date_settles_its_column_and_none_asks_for_the_option(book):
         ({"weight_g": 7, "length_(in)": 2, "wall_mm": 3}, {"weight": 0.007, "length": 50.8, "wall": 3}),
         ({"weight_(stone)": 1}, {"weight": 6.35029318}),
         ({"force_g": 7, "plug_in": 1, "length_t": 2, "weight_(net)": 3, "diameter_in": 4}, None),
-        ({"weight": 1, "weight_g": 7}, None),
+        ({"weight": 1, "weight_g": 7, "mass": 2}, None),
+        ({"net_weight_(g)": 500, "gross_weight": 1}, {"weight": 0.5, "gross_weight": 1}),
     ],
 )
 def test_units_in_names(given, stored):
@@ -124,6 +125,6 @@ def test_a_question_may_use_the_name_of_the_column(book):
 
 def test_units_in_a_column_a_row_or_an_option(book):
     book.import_parts(text("part,Net weight,Weight unit,Length,Base unit", "A,2,KG,5,PC", "B,500,G,6,PC"))
-    assert [part.measures["net_weight"] for part in book.parts().parts] == [2, 0.5]
+    assert [part.measures["weight"] for part in book.parts().parts] == [2, 0.5]
     book.import_parts(text("part,weight,length,depth", ",g,cm,", "C,500,2,3"), units={"depth": "inch"})
     assert book.part("C").measures == {"weight": 0.5, "length": 20, "depth": 76.2}

@@ -33,7 +33,22 @@ AWKWARD = [
         "_x000D_",
     ),
 ]
-NAMES = ["material", "name", "part", "status", "cost", "ncm", "spec1", "spec2", "tags", "unit", "id", "date", "weight"]
+NAMES = [
+    "material",
+    "name",
+    "part",
+    "status",
+    "cost",
+    "ncm",
+    "spec1",
+    "spec2",
+    "tags",
+    "unit",
+    "id",
+    "date",
+    "weight",
+    "mass",
+]
 words = st.sampled_from(AWKWARD)
 names = st.sampled_from([*NAMES, "Drawing No", "x [part]", "=x", "temp (c)"])
 prose = st.none() | words | st.just("two\r\nlines; and\ta tab")

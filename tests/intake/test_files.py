@@ -32,6 +32,7 @@ SAVED = {
     "separator hint": text("sep=|", *(line.replace(",", "|") for line in CLEAN)),
     "padded": text(*(line.replace(",", " , ") for line in CLEAN)),
     "title and total": text("Castings, by weight", "Plant:,1000", "", *CLEAN, "Total,,,13.5", "", "Printed on 3 May"),
+    "worded total": text(*CLEAN, "Total:,2 parts,,13.5"),
     "empty rows and columns": text(",,,,,", *(f",{line}," for line in CLEAN[:2]), "", "  ", f",{CLEAN[2]},", ",,,,,"),
     "group header": text("Item,Design,Design,Design", *CLEAN),
     "merged header": text(
@@ -169,9 +170,24 @@ def test_the_quick_parser_agrees_with_reading_text(tmp_path, monkeypatch, separa
     assert outcome(sample=7) == outcome(sample=1_000)
 
 
-HEADERS = (
-    "part revision features weight_g unit price date quantity defect cure poured status spec1 spec2 2024-03 x".split()
-)
+HEADERS = [
+    "part",
+    "revision",
+    "features",
+    "weight_g",
+    "unit",
+    "price",
+    "date",
+    "quantity",
+    "defect",
+    "cure",
+    "poured",
+    "status",
+    "spec1",
+    "spec2",
+    "2024-03",
+    "x",
+]
 CELLS = [
     "",
     "A",

@@ -73,6 +73,18 @@ def test_a_handbook_has_no_parts(book):
     assert [(e.part, e.cure) for e in book.episodes().episodes] == [(None, "pour hotter")]
 
 
+@pytest.mark.parametrize(
+    ("lines", "missing"),
+    [
+        (["part,poured,porosity", "A,10,1"], "NAME=defect_count"),
+        (["Job,date,defect,cure", "7,2024-01-05,lap,x"], "NAME=part"),
+    ],
+)
+def test_a_log_whose_defects_or_parts_are_not_found_is_refused(book, lines, missing):
+    with pytest.raises(InputError, match=missing):
+        book.import_episodes(text(*lines))
+
+
 def test_a_complete_log_marks_parts_as_cast(book):
     book.import_episodes(text("part,defect"), complete=True)
     assert [part.status for part in book.parts().parts] == ["cast", "design"]

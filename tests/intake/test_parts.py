@@ -11,7 +11,7 @@ from tests.intake.files import counts, roles, rows, text
 
 
 def test_ids_are_text(book):
-    book.import_parts(text("part,weight", "000388907,1", "388907,2", "NA,3"))
+    book.import_parts(text("part,weight", "NA,", "000388907,1", "388907,2"))
     assert [part.part for part in book.parts().parts] == ["000388907", "388907", "NA"]
 
 
