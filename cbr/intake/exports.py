@@ -37,7 +37,6 @@ from memory.store.episodes import read_episodes
 from memory.store.prices import read_prices
 from memory.vocabulary import measure_name
 
-
 _NEEDED = ("part", "defect", "price", "date", "quantity")
 """Roles that an import asks for, even if their columns are empty."""
 
