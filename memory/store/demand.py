@@ -134,7 +134,7 @@ def read_demand_rows(db: Connection) -> "pd.DataFrame":
         spans = [span for ledger in ledgers if (span := whole_periods(ledger, grain))] or [range(0)]
         span = range(min(span.start for span in spans), max(span.stop for span in spans))
         demand, columns = sum_up(parts, ledgers, grain, span), np.array(span, PERIOD)
-        if grain == "day":  # a table of working days does not make every week unknown
+        if grain == "day" and ledgers:  # a table of working days does not make every week unknown
             stated = np.isin(columns, np.concatenate([ledger.periods for ledger in ledgers]))
             demand, columns = demand[:, stated], columns[stated]
         rows, periods = np.arange(len(parts)).repeat(len(columns)), np.tile(columns, len(parts))
