@@ -4,6 +4,8 @@ A swing is a period's demand as a share above or below its trend. Swings have th
 last year ends with the history, so a profile starts with the first period to come.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -22,6 +24,19 @@ _AMPLITUDE_VARIANCE = 0.25
 """How much parts differ in the strength with which they follow a borrowed profile."""
 _STRENGTHS, _SMOOTHNESS = (0.05, 0.2, 0.8, 3, 12, 50, 500), (0.0, 1.5, 3.0)
 """The profiles considered: signal-to-noise ratio of the first harmonic, and the power by which later ones fall."""
+_WHITE_SERIES = 5
+"""The noise is taken to be white with the weight of this many series."""
+
+
+class _Seen(NamedTuple):
+    """What the years of each series show. Evidence is on the square-root scale, where one large order is no season."""
+
+    recent: Floats  # the mean swing of each period, with the latest years counting most
+    mean: Floats  # the same on the square-root scale, with all years alike
+    squares: Floats  # of the years about that mean
+    repeats: Floats  # their degrees of freedom
+    times: Floats  # how often a period was seen, as a harmonic mean
+    colour: Floats  # the noise in each wave, from all series: a wandering level puts more into the slow ones
 
 
 def seasonal_factors(demand: Floats, season: int, groups: NDArray[np.int64], matched_on: int, trust: float) -> Floats:
@@ -75,45 +90,49 @@ def _group_profiles(departures: Floats, known: NDArray[np.bool_], groups: NDArra
 def _shrink(swings: Floats, offers: list[Floats], trust: float) -> Floats:
     """Weigh the profiles on offer to each series, and add the harmonics of its own that repeat from year to year."""
     _, years, season = swings.shape
-    known = ~np.isnan(swings)
-    filled, counts = np.where(known, swings, 0), np.einsum("iys->is", known, dtype=float)
-    recency = _YEAR_WEIGHT ** np.arange(years)[::-1]
-    own = recency @ filled / np.maximum(recency @ known, 1e-9)
-
-    # Evidence is weighed on the square-root scale, where one large order does not pass for a season.
-    roots = 2 * np.sqrt(1 + filled) * known
-    roots -= (np.einsum("iys->i", roots) / np.maximum(_total(counts), 1))[:, None, None] * known
-    mean = np.einsum("iys->is", roots) / np.maximum(counts, 1)
-    sold = (counts > 0) & (own > 1e-9 - 1)  # a period that was zero every year says nothing about the noise
-    scatter = (roots - mean[:, None]) * known
-    squares, repeats = np.einsum("iys,iys->i", scatter, scatter) + 1e-12, _total((counts - 1) * sold)
-    times_seen = season / _total(1 / np.maximum(counts, 0.5))
-
-    waves, harmonics = _waves(season)
-    # A wandering level puts more noise into the slow harmonics; how much more is learnt from all series together.
-    scattered = (1 / squares).repeat(years) @ (scatter.reshape(-1, season) @ waves) ** 2 * season + 5
-    colour = (np.bincount(harmonics, scattered)[1:] / np.bincount(harmonics)[1:])[harmonics - 1]
+    seen, (waves, harmonics) = _summarise(swings), _waves(season)
+    repeated = (seen.repeats >= _FEWEST_REPEATS)[:, None]
+    offers = [offer * np.where(repeated, _amplitude(seen, offer)[:, None], 1) for offer in offers]
     ratios = years * np.array([0 * harmonics] + [a * harmonics**-b for a in _STRENGTHS for b in _SMOOTHNESS])
-    noise = squares / np.maximum(repeats, 1) / times_seen
-    offers = [
-        offer * np.where(repeats >= _FEWEST_REPEATS, _amplitude(mean, offer, noise), 1)[:, None] for offer in offers
-    ]
-    likelihoods = []
-    for offer in offers:
-        power = ((mean - offer) @ waves) ** 2 * times_seen[:, None] / (colour / colour.mean())
-        residual = np.log(squares[:, None] + power @ (1 / (1 + ratios)).T)
-        likelihoods.append(np.log1p(ratios).sum(axis=1) + (repeats + season - 1)[:, None] * residual)
+
+    def log_likelihood(offer: Floats) -> Floats:
+        power = ((seen.mean - offer) @ waves) ** 2 * seen.times[:, None] / seen.colour
+        residual = np.log(seen.squares[:, None] + power @ (1 / (1 + ratios)).T)
+        return -0.5 * (np.log1p(ratios).sum(axis=1) + (seen.repeats + season - 1)[:, None] * residual)
+
     prior = np.append(len(ratios) - 1, np.ones(len(ratios) - 1))  # even odds on no season of its own
-    weights = model_weights(-0.5 * trust * np.hstack(likelihoods), np.tile(prior, len(offers)))
-    profiles = np.zeros_like(own)
+    weights = model_weights(trust * np.hstack([log_likelihood(offer) for offer in offers]), np.tile(prior, len(offers)))
+    profiles = np.zeros_like(seen.recent)
     for offer, weight in zip(offers, np.hsplit(weights, len(offers)), strict=True):
-        kept = weight @ (ratios / (1 + ratios)) * (repeats >= _FEWEST_REPEATS)[:, None]
-        profiles += _total(weight)[:, None] * offer + ((own - offer) @ waves * kept) @ waves.T
+        kept = weight @ (ratios / (1 + ratios)) * repeated
+        profiles += _total(weight)[:, None] * offer + ((seen.recent - offer) @ waves * kept) @ waves.T
     return profiles
 
 
-def _amplitude(mean: Floats, offer: Floats, noise: Floats) -> Floats:
+def _summarise(swings: Floats) -> _Seen:
+    _, years, season = swings.shape
+    known = ~np.isnan(swings)
+    filled, counts = np.where(known, swings, 0), np.einsum("iys->is", known, dtype=float)
+    recency = _YEAR_WEIGHT ** np.arange(years)[::-1]
+    recent = recency @ filled / np.maximum(recency @ known, 1e-9)
+
+    roots = 2 * np.sqrt(1 + filled) * known
+    roots -= (np.einsum("iys->i", roots) / np.maximum(_total(counts), 1))[:, None, None] * known
+    mean = np.einsum("iys->is", roots) / np.maximum(counts, 1)
+    scatter = (roots - mean[:, None]) * known
+    squares = np.einsum("iys,iys->i", scatter, scatter) + 1e-12
+    sold = (counts > 0) & (recent > 1e-9 - 1)  # a period that was zero every year says nothing about the noise
+
+    waves, harmonics = _waves(season)
+    spectrum = (1 / squares).repeat(years) @ (scatter.reshape(-1, season) @ waves) ** 2 * season + _WHITE_SERIES
+    colour = (np.bincount(harmonics, spectrum)[1:] / np.bincount(harmonics)[1:])[harmonics - 1]
+    times = season / _total(1 / np.maximum(counts, 0.5))
+    return _Seen(recent, mean, squares, _total((counts - 1) * sold), times, colour / colour.mean())
+
+
+def _amplitude(seen: _Seen, offer: Floats) -> Floats:
     """How strongly each series follows the profile offered: its regression on it, drawn toward 1."""
+    mean, noise = seen.mean, seen.squares / np.maximum(seen.repeats, 1) / seen.times
     size, along = _total(offer**2), _total(mean * offer)
     unexplained = (_total(mean**2) - along**2 / (size + 1e-12)) / mean.shape[1]
     doubt = np.maximum(noise, unexplained) / _AMPLITUDE_VARIANCE
