@@ -87,9 +87,9 @@ def _require_columns(reading: Reading) -> None:
 def _counts(reading: Reading, use: Use | None) -> Floats:
     values = reading.numbers(use)
     if use:
-        odd = (values < 0) | (values % 1 > 0) | (values > 2**53)
+        odd = (values < 0) | (np.floor(values) < values) | (values > 2**53)
         reading.refuse_cells(odd, use, "is not a count of pieces")
-        values[odd] = np.nan
+        values = np.where(odd, np.nan, values)
         if use.unit == "%":
             reading.fail(use, "holds percentages, not counts of pieces; give it another role with --column")
     return values

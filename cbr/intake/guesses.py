@@ -176,7 +176,8 @@ def _is_flag(column: Column, found: Table) -> bool:
     named = words(column.header)
     if not _is_binary(column) or not _COUNTS.isdisjoint(named) or dimension_of("_".join(named)):
         return False
-    return named[:1] in (("has",), ("is",)) or (len(found) > 1 and sum(map(_is_binary, found.columns)) > 1)
+    fellows = (other for other in found.columns if other is not column and _is_binary(other))
+    return named[:1] in (("has",), ("is",)) or (len(found) > 1 and any(fellows))
 
 
 def _is_binary(column: Column) -> bool:

@@ -32,7 +32,7 @@ def read_price(reading: Reading) -> Fields:
         currencies = np.where(~given(currencies) & money, symbols, currencies)
     if stated := [CURRENCIES[word] for word in re.findall(r"[A-Z]*\$|[A-Z]+|\S", header) if word in CURRENCIES]:
         currencies = np.where(given(currencies), currencies, stated[0])
-    per[np.isnan(per)] = float(found[1]) if (found := _PER.search(header)) else 1
+    per = np.where(np.isnan(per), float(found[1]) if (found := _PER.search(header)) else 1, per)
     if use:
         use.unit = ", ".join(sorted(set(currencies[given(currencies)]))[:5]) or None
     return {

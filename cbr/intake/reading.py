@@ -148,7 +148,7 @@ class Reading:
             return np.full(len(self), np.nan), None
         column, symbols = use.column, None
         if column.numeric and column.values is not None:
-            values = column.values.copy()
+            values = column.values
         else:
             codes, texts = column.distinct
             written = self._written(use)
@@ -168,8 +168,7 @@ class Reading:
         huge = (values > limits.MAGNITUDE) | (values < -limits.MAGNITUDE)
         self.refuse_cells(huge & np.isinf(values), use, "is not a number")
         self.refuse_cells(huge & np.isfinite(values), use, f"is over the limit of {limits.MAGNITUDE:g}")
-        values[huge] = np.nan
-        return values, symbols
+        return np.where(huge, np.nan, values) if huge.any() else values, symbols
 
     def periods(self, use: Use) -> tuple[Places, list[Period | None]]:
         """The distinct periods of a column, and which of them each row has."""

@@ -76,8 +76,8 @@ def assign_roles(
 
     for use in uses:
         role = known.roles.get(use.key, "")
-        rivals = [other for other in uses if other is not use and role in (other.role, other.role or other.key)]
-        if role and not use.role and (role in REPEATABLE or not rivals):
+        rivals = (other for other in uses if other is not use and role == (other.role or other.key))
+        if role and not use.role and (role in REPEATABLE or not any(rivals)):
             use.role, use.chosen_by = role, "memory"
     _assign_by_name(uses, table)
     if not any(use.role == "part" for use in uses):

@@ -180,7 +180,8 @@ def _flattened(record: Any, row: int) -> dict[str, Any]:
         for name, cell in value.items() if isinstance(value, dict) else [(outer, value)]:
             if isinstance(cell, dict) or (isinstance(cell, list) and any(isinstance(x, dict | list) for x in cell)):
                 raise InputError(f"is nested too deeply to be a table, at {name!r} in row {row}")
-            flat[name if name == outer or name not in record.keys() | flat.keys() else f"{outer} {name}"] = cell
+            taken = name != outer and (name in record or name in flat)
+            flat[f"{outer} {name}" if taken else name] = cell
     return flat
 
 

@@ -100,7 +100,7 @@ class Column:
         """The rows whose text passes a test, which only text that holds `hint` can."""
         codes, texts = self.distinct
         passing = (
-            [code for code, text in enumerate(texts) if hint in text and test(text)] if hint in "".join(texts) else []
+            [code for code, text in enumerate(texts) if hint in text and test(text)] if hint in self._all_text else []
         )
         return np.flatnonzero(np.isin(codes, passing)) if passing else np.zeros(0, np.int64)
 
@@ -120,6 +120,10 @@ class Column:
 
     def take(self, rows: Places) -> "Column":
         return replace(self, load=lambda: self.raw[rows], values=None if self.values is None else self.values[rows])
+
+    @cached_property
+    def _all_text(self) -> str:
+        return "".join(self.distinct[1])
 
     def _cleaned(self, texts: list[str]) -> list[str]:
         texts = list(map(str.strip, map(unguarded, texts) if self.guarded else texts))
