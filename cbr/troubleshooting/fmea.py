@@ -22,6 +22,7 @@ def fmea_table(prediction: Prediction, postmortem: Callable[[str], Postmortem]) 
 
 
 def _rows(risk: Risk, found: Postmortem, precedent: bool) -> Iterator[tuple]:
+    causes: list[tuple[str | None, Sequence[Cure]]]
     causes = [(cause.cause, cause.cures) for cause in found.causes[:_CAUSES] if cause.share >= _LEAST_SHARE]
     evidence = f"{'' if precedent else 'NO PRECEDENT; '}{risk.evidence.text}; {risk.base_rate:.1%} of all cast parts"
     occurrence = bisect_right(OCCURRENCE_FROM, risk.probability)

@@ -121,6 +121,16 @@ def test_parts_that_were_never_cast_are_evidence_of_nothing(shop):
     assert shop.predict(THIN) == before
 
 
+def test_defects_too_many_to_learn_are_not_blamed_on_chance_neighbours(book):
+    parts, _ = ruled_shop(600)
+    names = [f"defect {number}" for number in np.random.default_rng(0).permutation(3000) % 600]
+    stock(book, parts, pd.DataFrame({"part": np.repeat(parts["part"], 5), "defect": names}))
+    risks = book.predict(THIN, {"weight": 4}).risks
+
+    assert len(risks) == 600
+    assert risks[0].probability < 4 * risks[0].base_rate
+
+
 def test_old_defects_stay_with_the_old_revision(book):
     cast(book, "P", ["sharp corner", "rib"], "hot tear")
     book.put_part("P", ["fillet", "boss"], revision="B", status="cast")

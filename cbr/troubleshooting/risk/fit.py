@@ -14,7 +14,7 @@ from cbr.troubleshooting.risk.blend import calibrated, choose_blend, fit_calibra
 from cbr.troubleshooting.risk.forest import Forest, Tree, find_leaves, grow_trees
 from cbr.troubleshooting.risk.inputs import Encoder, Inputs
 from cbr.troubleshooting.risk.logistic import WAVES, Penalty, design_matrix, fit_logistic, logistic_risks
-from cbr.troubleshooting.risk.model import Learned, RiskModel, alias_stamp, can_learn
+from cbr.troubleshooting.risk.model import UNLEARNED, Learned, RiskModel, alias_stamp, can_learn
 from cbr.troubleshooting.risk.repeats import Copies
 from cbr.troubleshooting.risk.vote import VOTERS, VOTES, base_rates, votes
 from memory.progress import stage
@@ -34,46 +34,49 @@ _FEWEST_NEW = 0.2
 what the shop asks about."""
 
 # Budgets, which bound the time and the model's size whatever the history's.
-_TRIALS = 5_000
+_TRIALS, _RARE_TRIED = 5_000, 300
 _ENTRIES, _TREE_ENTRIES = 4_000_000, 600_000
 _ENTRIES_BY_DEFECTS = 160_000_000
 _WEIGHTS, _LEAF_RATES = 1_000_000, 40_000
 
 
+class _Tuning(NamedTuple):
+    """What cross-validation decides. The defaults serve a history that cannot be split."""
+
+    say: NDArray = _USUAL
+    calibration: NDArray = np.zeros(3)
+    rare_say: NDArray = UNLEARNED
+    unusual: float = 1.0
+    copy_say: float = 0.0
+
+
 def fit_model(history: History) -> RiskModel:
     """Learn from a snapshot. The same records always give the same model."""
-    known = history.stamps, alias_stamp(history)
-    if not can_learn(history):
-        return RiskModel(None, {VOTES[0]: 0.5, VOTES[1]: 0.5}, 1.0, 0.0, *known)
-    with stage("Learning the risks", _FOLDS + 2) as advance:
-        lesson = _Lesson.of(history)
-        trials = _cross_validate(lesson, advance)
-        say: NDArray = _USUAL
-        calibration: NDArray = np.zeros(3)
-        unusual, copy_say = 1.0, 0.0
-        if trials:
-            new, base = trials.copies[:, 0] == 0, base_rates(history)[lesson.defects]
-            new |= new.mean() < _FEWEST_NEW
-            say = choose_blend(trials.guesses[new], trials.had[new], _USUAL)
-            blended = say @ trials.guesses
-            calibration = fit_calibration(blended[new], base, trials.had[new])
-            copies = Copies(trials.copies, trials.copies_had)
-            copy_say = copies.best_say(calibrated(blended, base, calibration), trials.had)
-            unusual = float(np.quantile(trials.best_matches, 0.02))
-        learned = _learn(lesson, say, calibration)
-        advance(2)
-    blend = {name: round(float(say[np.array(METHODS) == name].sum()), 3) for name in METHODS}
-    return RiskModel(learned, {name: share for name, share in blend.items() if share}, unusual, copy_say, *known)
+    learned, tuning, blend = None, _Tuning(), dict(zip(VOTES, UNLEARNED.tolist(), strict=True))
+    if can_learn(history):
+        with stage("Learning the risks", _FOLDS + 2) as advance:
+            lesson = _Lesson.of(history)
+            if trials := _cross_validate(lesson, advance):
+                tuning = _tune(lesson, trials)
+            learned = _learn(lesson, tuning)
+            advance(2)
+        blend = {name: round(float(tuning.say[np.array(METHODS) == name].sum()), 3) for name in METHODS}
+    blend = {name: share for name, share in blend.items() if share}
+    return RiskModel(learned, blend, tuning.unusual, tuning.copy_say, history.stamps, alias_stamp(history))
 
 
 @dataclass(frozen=True)
 class _Lesson:
-    """The history as the learners take it. `had` numbers the defects by their place in `defects`."""
+    """The history as the learners take it. `had` numbers the defects by their place in `defects`.
+
+    `rare` are some of the defects for which there was no room.
+    """
 
     history: History
     encoder: Encoder
     inputs: Inputs
     defects: NDArray[np.int64]
+    rare: NDArray[np.int64]
     had: Ragged
     entries_per_case: float
     rng: np.random.Generator
@@ -86,12 +89,13 @@ class _Lesson:
         keys, affected = history.log.words["defect"].keys, history.affected
         commonest = sorted(np.flatnonzero(affected > 1).tolist(), key=lambda d: (-affected[d], keys[d]))
         defects = np.array(commonest[: int(room)])
+        rare = np.array(commonest[len(defects) :: len(commonest) // _RARE_TRIED + 1], np.int64)
         places = np.full(len(keys), -1)
         places[defects] = np.arange(len(defects))
         items = places[history.had.items]
         had = Ragged.from_pairs(history.had.owners()[items >= 0], items[items >= 0], len(designs))
         encoder = Encoder.learn(designs, _WEIGHTS // len(defects))
-        return cls(history, encoder, encoder.many(designs), defects, had, per_case, np.random.default_rng(0))
+        return cls(history, encoder, encoder.many(designs), defects, rare, had, per_case, np.random.default_rng(0))
 
     def sample(self, cases: NDArray[np.int64], most: float) -> NDArray[np.int64]:
         return cases if len(cases) <= most else np.sort(self.rng.choice(cases, int(most), replace=False))
@@ -122,6 +126,8 @@ class _Trials(NamedTuple):
     best_matches: NDArray[np.float64]
     copies: NDArray[np.int64]
     copies_had: NDArray[np.int64]
+    rare_votes: NDArray[np.float32]
+    rare_had: NDArray[np.float32]
 
 
 def _cross_validate(lesson: _Lesson, advance: Callable[[int], None]) -> _Trials | None:
@@ -141,19 +147,37 @@ def _try(lesson: _Lesson, known: History, held_out: NDArray[np.int64]) -> _Trial
     queries = [known.cases.query_of(case) for case in held_out.tolist()]
     found = [known.cases.nearest(query, VOTERS) for query in queries]
     copies = [Copies.among(known, query, *voters) for query, voters in zip(queries, found, strict=True)]
-    guesses = [np.array([votes(known, *voters)[:, lesson.defects] for voters in found], np.float32)]
+    tried_defects = np.r_[lesson.defects, lesson.rare]
+    voted = np.array([votes(known, *voters)[:, tried_defects] for voters in found], np.float32)
+    truth = np.array([np.isin(tried_defects, lesson.history.had.row(case)) for case in held_out], np.float32)
+    (common_votes, rare_votes), (had, rare_had) = (np.split(t, [len(lesson.defects)], axis=-1) for t in (voted, truth))
+    guesses = [common_votes]
     guesses.append(logistic_risks(fit_logistic(*lesson.table(cases), PENALTIES), asked))
     for tried in TRIED:
         rates = (tree.rates[find_leaves(tree.nodes, asked)[:, 0]] for tree in lesson.trees(cases, _TRIAL_TREES, tried))
         guesses.append(np.asarray(sum(rates)) / _TRIAL_TREES)
     best_matches = np.array([max(similarities, default=0.0) for _, similarities in found])
-    had = lesson.had.take(held_out).dense(len(lesson.defects))
     repeats = np.array([each.cast for each in copies]), np.array([each.had[lesson.defects] for each in copies])
-    return _Trials(np.concatenate(guesses, axis=1), had, best_matches, *repeats)
+    return _Trials(np.concatenate(guesses, axis=1), had, best_matches, *repeats, rare_votes, rare_had)
 
 
-def _learn(lesson: _Lesson, say: NDArray[np.float64], calibration: NDArray[np.float64]) -> Learned:
-    cases = np.flatnonzero(lesson.history.cases.live)
+def _tune(lesson: _Lesson, trials: _Trials) -> _Tuning:
+    new, base = trials.copies[:, 0] == 0, base_rates(lesson.history)[lesson.defects]
+    new |= new.mean() < _FEWEST_NEW
+    say = choose_blend(trials.guesses[new], trials.had[new], _USUAL)
+    blended = say @ trials.guesses
+    calibration = fit_calibration(blended[new], base, trials.had[new])
+    return _Tuning(
+        say,
+        calibration,
+        choose_blend(trials.rare_votes, trials.rare_had, UNLEARNED) if len(lesson.rare) else UNLEARNED,
+        float(np.quantile(trials.best_matches, 0.02)),
+        Copies(trials.copies, trials.copies_had).best_say(calibrated(blended, base, calibration), trials.had),
+    )
+
+
+def _learn(lesson: _Lesson, tuning: _Tuning) -> Learned:
+    cases, say = np.flatnonzero(lesson.history.cases.live), tuning.say
     inputs, had = lesson.table(cases)
     regressions, chosen = fit_logistic(inputs, had, PENALTIES), say[_REGRESSIONS] > 0
     keys = lesson.history.log.words["defect"].keys
@@ -162,9 +186,10 @@ def _learn(lesson: _Lesson, say: NDArray[np.float64], calibration: NDArray[np.fl
         _plant(lesson, cases, say[_REGRESSIONS.stop :].reshape(len(TRIED), -1)),
         [keys[defect] for defect in lesson.defects.tolist()],
         say[: len(VOTES)],
+        tuning.rare_say,
         say[_REGRESSIONS][chosen],
         np.ascontiguousarray(regressions[:, chosen]),
-        calibration,
+        tuning.calibration,
         (regressions[:, EXPLAINING] * _borne_out(inputs, had)).astype(np.float16),
     )
 

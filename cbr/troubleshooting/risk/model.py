@@ -20,7 +20,7 @@ from memory.store.derived import Bundle
 
 FEWEST_CASES = 12
 UNLEARNED = np.array([0.5, 0.5, 0.0])
-"""The say of each vote on a defect that is too rare or too new to have been learned."""
+"""The say of each vote on a defect that is too rare or too new to be learned, unless trials say otherwise."""
 
 
 def can_learn(history: History) -> bool:
@@ -37,6 +37,7 @@ def alias_stamp(history: History) -> int:
 class Learned:
     """The risks of `defects` (keys) are the sum of the forest's rates and of the votes and regressions by their say.
 
+    The votes alone answer for other defects, by `rare_say`.
     `effects` (inputs + waves, defects) are one regression's weights where the counts bear them out, and else 0.
     """
 
@@ -44,6 +45,7 @@ class Learned:
     forest: Forest
     defects: list[str]
     vote_say: NDArray[np.float64]
+    rare_say: NDArray[np.float64]
     regression_say: NDArray[np.float64]
     regressions: NDArray[np.float32]
     calibration: NDArray[np.float64]
@@ -63,7 +65,7 @@ class Learned:
 
 
 _FACTS = ("blend", "unusual", "copy_say", "stamps", "aliases")
-_ARRAYS = ("defects", "vote_say", "regression_say", "regressions", "calibration", "effects")
+_ARRAYS = ("defects", "vote_say", "rare_say", "regression_say", "regressions", "calibration", "effects")
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,7 +119,7 @@ class Assessor:
 
     def risks(self, inputs: Inputs | None, votes: NDArray[np.float64]) -> NDArray[np.float64]:
         """The probability of each of the history's defects."""
-        risks = UNLEARNED @ votes
+        risks = (self.model.learned.rare_say if self.model.learned else UNLEARNED) @ votes
         if inputs and self.model.learned:
             defects, recorded = self.learned_defects
             base = base_rates(self.history)[defects] * recorded
