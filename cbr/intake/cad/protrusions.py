@@ -72,4 +72,4 @@ def rib_faces(graph: FaceGraph, rooted: Faces) -> Faces:
         based = (dot(air.normals, ways) < -square) & (air.distances < down)
         free = np.roll(air.distances, 6, axis=1) > up + thickness / 2
         stands &= based & free & (air.distances + up >= 0.75 * thickness)
-    return graph.total(samples.faces, stands.any(axis=1)) > tried / 2
+    return graph.total(samples.faces, stands.sum(axis=1) > 0) > tried / 2
