@@ -4,8 +4,7 @@ import re
 from typing import Any
 from urllib.parse import urlencode
 
-from flask import redirect, request, url_for
-from werkzeug import Response
+from flask import Response, request, url_for
 
 NAVIGATION = {
     "Troubleshoot": {"review.design": "Design review", "postmortem.diagnose": "Postmortem"},
@@ -31,7 +30,7 @@ def here(**changes: Any) -> str:
 
 
 def go_to(view: str, /, **arguments: Any) -> Response:
-    return redirect(page(view, **arguments), 303)
+    return _see_other(page(view, **arguments))
 
 
 def go_back(done: str | None = None) -> Response:
@@ -39,7 +38,11 @@ def go_back(done: str | None = None) -> Response:
     back = request.args.get("back", "")
     if not re.fullmatch(r"/(?!/)[\w/?&=%+.~*:@,!$'();-]*", back, re.ASCII):
         back = page("review.design")
-    return redirect(f"{back}{'&' if '?' in back else '?'}done={done}" if done else back, 303)
+    return _see_other(f"{back}{'&' if '?' in back else '?'}done={done}" if done else back)
+
+
+def _see_other(address: str) -> Response:
+    return Response(status=303, headers={"Location": address})
 
 
 GLOBALS = {"page": page, "static": static, "here": here, "NAVIGATION": NAVIGATION}

@@ -101,3 +101,8 @@ def named_job(*operations: str) -> Eventual | None:
     if (job := current_jobs().get(name)).operation not in operations:
         raise NotFoundError(f"job {name} does not belong to this page")
     return Eventual.of(job)
+
+
+def running_job(operation: str) -> Eventual | None:
+    """A job that is under way, for those who come back to its page without its address."""
+    return next((Eventual.of(job) for job in current_jobs().running() if job.operation == operation), None)

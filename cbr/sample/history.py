@@ -2,6 +2,7 @@
 
 import datetime
 from collections.abc import Iterator
+from itertools import accumulate
 from random import Random
 from typing import Any
 
@@ -32,7 +33,7 @@ def episodes_table(castings: list[Casting], chance: Random) -> pd.DataFrame:
 def _runs(casting: Casting, chance: Random) -> Iterator[Row]:
     stories = [(cause, _attempts(cause, casting, chance)) for cause in CAUSES if _strikes(cause, casting, chance)]
     count = sum(len(attempts) for _, attempts in stories) + 1
-    days = iter(sorted(chance.sample(range(DAYS), count)))
+    days = _days(count, chance)
     # Changes of geometry come last, so that each defect is met on the features that caused it.
     for cause, attempts in sorted(stories, key=lambda story: bool(story[1][-1][0].removes)):
         for cure, outcome in attempts:
@@ -41,6 +42,13 @@ def _runs(casting: Casting, chance: Random) -> Iterator[Row]:
                 casting.revisions.append(casting.revisions[-1] - {cure.removes})
     if all(attempts[-1][1] == "worked" for _, attempts in stories):
         yield _run(casting, next(days), None, chance)
+
+
+def _days(count: int, chance: Random) -> Iterator[int]:
+    """A part's runs follow one another by some weeks, so that trouble is as common in the last year as in the first."""
+    first, *others = chance.sample(range(DAYS), count)
+    gaps = [7 + draw % 28 for draw in others]
+    return accumulate(gaps, initial=first * (DAYS - sum(gaps)) // DAYS)
 
 
 def _strikes(cause: Cause, casting: Casting, chance: Random) -> bool:

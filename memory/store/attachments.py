@@ -71,4 +71,4 @@ def delete_attachment(db: Connection, attachment: int) -> Attachment:
 
 def _select(db: Connection, test: str, *parameters: object) -> list[Attachment]:
     rows = db.execute(f"{_SELECT} WHERE {test} ORDER BY id", parameters)
-    return [Attachment(*facts, bool(thumbnail)) for *facts, thumbnail in rows]  # type: ignore[call-arg, arg-type]
+    return [Attachment(*facts, bool(thumbnail)) for *facts, thumbnail in rows]  # type: ignore[call-arg]

@@ -3,8 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from flask import Blueprint, request
-from werkzeug import Response
+from flask import Blueprint, Response, request
 
 from api.context import current_book
 from api.pages.addresses import go_back

@@ -45,7 +45,7 @@ def backtest() -> Page:
 
 @views.post("/demand/backtest")
 @only_reads
-def run_backtest() -> Page:
+def run_backtest() -> Response:
     return go_to("demand.backtest", job=start_job("backtest_demand", current_book().backtest_demand))
 
 

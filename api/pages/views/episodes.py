@@ -11,6 +11,7 @@ from api.pages import forms
 from api.pages.addresses import go_back, go_to
 from api.pages.forms import refusable, render
 from api.pages.wording import editable
+from cbr.front.records import Episode
 
 views = Blueprint("episodes", __name__)
 _TEXTS = ("part", "revision", "defect", "cause", "cure", "outcome", "date", "notes")
@@ -71,15 +72,7 @@ def edit() -> Page:
     if request.method == "GET":
         return render("episodes/form.html", values=vars(old), episode=old)
     with refusable():
-        facts = {name: "" if value is None else value for name, value in _facts().items()}
-        typed = forms.pairs("c")
-        # Untouched conditions are left out, so that a code made of digits does not turn into a number.
-        kept = {name for name, value in old.conditions.items() if typed.get(name) == editable(value)}
-        conditions = dict.fromkeys(old.conditions, "") | facts["conditions"]
-        facts["conditions"] = {name: value for name, value in conditions.items() if name not in kept}
-        if facts["part"] != (old.part or "") and facts["revision"] == old.revision:
-            del facts["revision"]
-        book.update_episode(request.args["id"], **facts)
+        book.update_episode(request.args["id"], **_changes(old))
         return go_to("episodes.show", id=old.episode, done="saved")
     return render("episodes/form.html", values=_typed(), episode=old)
 
@@ -105,3 +98,14 @@ def _facts() -> dict[str, Any]:
     return (
         typed | {name: forms.whole(name) for name in _COUNTS} | {"conditions": forms.as_conditions(typed["conditions"])}
     )
+
+
+def _changes(old: Episode) -> dict[str, Any]:
+    """The form as `update_episode` takes it, for which empty text clears a field or a condition."""
+    changes: dict[str, Any] = {name: "" if value is None else value for name, value in _facts().items()}
+    typed, conditions = forms.pairs("c"), dict.fromkeys(old.conditions, "") | changes["conditions"]
+    # Untouched conditions keep their type, so that a code made of digits does not turn into a number.
+    untouched = {name: value for name, value in old.conditions.items() if typed.get(name) == editable(value)}
+    if changes["part"] != (old.part or "") and changes["revision"] == old.revision:
+        del changes["revision"]  # it was the other part's
+    return changes | {"conditions": conditions | untouched}

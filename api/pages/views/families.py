@@ -11,7 +11,7 @@ from api.operations import only_reads
 from api.pages import files, forms
 from api.pages.addresses import go_to
 from api.pages.forms import render
-from api.pages.waiting import ask, named_job, start_job
+from api.pages.waiting import ask, named_job, running_job, start_job
 from cbr import InputError
 from cbr.families.choices import NAMES, THE_NINE
 
@@ -57,14 +57,14 @@ def download(table: str, format: str) -> Response:
 
 @views.get("/study")
 def study() -> Page:
-    job = named_job("study")
+    job = named_job("study") or running_job("study")
     latest = job if job and job.progress else ask(current_book().latest_study)
     return render("families/study.html", latest=latest, job=job, algorithms=THE_NINE)
 
 
 @views.post("/study")
 @only_reads
-def run_study() -> Page:
+def run_study() -> Response:
     typed = (forms.text("ks") or "").replace(",", " ").split()
     if not all(k.isascii() and k.isdigit() and len(k) < 10 for k in typed):
         raise InputError.at("ks", "give whole numbers, such as 20, 40, 80")

@@ -80,7 +80,8 @@ def _try_out(draft: Draft, options: dict[str, Any]) -> Page:
 
 def _options(draft: Draft) -> dict[str, Any]:
     """What the form says. Only roles that the user has changed are passed on, since the castbook remembers those."""
-    options = {name: forms.text(name) for name in _TEXTS} | {name: name in request.form for name in _SWITCHES}
+    options: dict[str, Any] = {name: forms.text(name) for name in _TEXTS}
+    options |= {name: name in request.form for name in _SWITCHES}
     report = current_jobs().get(draft.job).answer
     if report and request.form["job"] == draft.job and options["sheet"] == draft.options.get("sheet"):
         options["columns"], options["units"] = dict(draft.options.get("columns", {})), {}

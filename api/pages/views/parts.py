@@ -121,9 +121,8 @@ def _save(name: str, old: Part | None) -> Page:
         name,
         typed["features"],
         forms.as_measures(typed["measures"]),
-        name=typed["name"] or "",
-        status=typed["status"] or "",
-        revision=typed["new_revision"] or (old and old.revision),
+        **{field: typed[field] or "" for field in ("name", "status")},  # type: ignore[arg-type]
+        revision=typed["new_revision"] or (old.revision if old else None),
         attributes=typed["attributes"],
     )
     older = saved.revision != saved.revisions[-1]

@@ -62,7 +62,7 @@ def _operation(verb: str, path: str, operation: Json, shared: list[Json], schema
         for each in (*shared, *operation.get("parameters", []))
     ]
     for media, content in operation.get("requestBody", {}).get("content", {}).items():
-        body = schemas.get(_shape(content["schema"]), content["schema"])
+        body = schemas.get(_shape(content["schema"]) or "", content["schema"])
         arguments += _members(body, "JSON" if media == "application/json" else "form")
     answers = [
         _member(status, content.get("schema", {}), True, media)

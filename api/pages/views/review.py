@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from flask import Blueprint, request
+from flask import Blueprint, Response, request
 from flask.typing import ResponseReturnValue as Page
 
 from api.context import current_book
@@ -57,7 +57,7 @@ def design() -> Page:
 
 @views.post("/review/model")
 @only_reads
-def upload() -> Page:
+def upload() -> Response:
     """Read a CAD file into the form, where the designer can correct it before asking."""
     file = request.files["file"]
     options = {"unit": forms.text("unit"), "pull": forms.text("pull") or "+z", "density": forms.number("density")}
