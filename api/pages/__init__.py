@@ -1,5 +1,7 @@
 """The pages: `Castbook`'s answers rendered on the server, with nothing loaded from other hosts."""
 
+import mimetypes
+
 from flask import Blueprint, Flask, g, render_template, request
 
 from api.errors import Problem
@@ -14,6 +16,8 @@ for view in VIEWS:
 
 
 def register_pages(app: Flask) -> None:
+    # Windows's registry may call scripts plain text, and a browser would then refuse them.
+    mimetypes.add_type("text/javascript", ".js")
     app.extensions.update(analyses=Analyses(), drafts=Drafts())
     app.jinja_env.globals.update(addresses.GLOBALS, **wording.GLOBALS, may_write=lambda: g.may_write)
     app.jinja_env.filters.update(wording.FILTERS, shown_rows=files.shown_rows)
