@@ -27,6 +27,8 @@ def beside_pandas(what: str, table: TableName, file: Path, target: str = "", **d
 
 def main(rows: int, folder: Path) -> None:
     file, rng = folder / "table.csv", np.random.default_rng(0)
+    # With pyarrow, pandas makes no object for a cell and reads about three times as fast.
+    report("pandas keeps text in", pd.StringDtype().storage)
     parts = synthetic_parts(rows, measures=True)
     parts.insert(2, "material", rng.choice(["GJS-400", "GJL-250", "AlSi7Mg", "G20Mn5"], rows))
     parts.to_csv(file, index=False, sep=";", decimal=",")
