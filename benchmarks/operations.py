@@ -7,6 +7,7 @@ the time at one size over that at the size before: for the first run where there
 import argparse
 import statistics
 import tempfile
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -64,7 +65,7 @@ OPERATIONS = (
     Operation("moves_like", f"demand like {PART}", {"part": PART}),
     Operation("export", "export parts", {"table": "parts"}),
     Operation("check", "check"),
-    Operation("put_part", "part put NEW -f rib", {"part": "NEW", "features": ["boss"]}),
+    Operation("put_part", "part put NEW -f rib", {"part": "NEW", "price": 0}),
     Operation("record", f"record --part {PART} --defect 'defect 3'", {"part": PART, "defect": "defect 3"}),
 )
 
@@ -76,6 +77,11 @@ def synthetic_episodes(parts: pd.DataFrame) -> pd.DataFrame:
     defects = pd.Series(first % 20).map("defect {}".format).where(rng.random(len(cast)) < 0.4)
     cures = defects + pd.Series(rng.integers(4, size=len(cast))).map(", cure {}".format)
     return pd.DataFrame({"part": cast.part.to_numpy(), "defect": defects, "cure": cures})
+
+
+def fresh(arguments: dict[str, Any] | None) -> dict[str, Any]:
+    """A write that changed nothing would not reach the disk, so each gets a price of its own."""
+    return {name: time.monotonic() if name == "price" else value for name, value in (arguments or {}).items()}
 
 
 def typical(work: Callable[[], object]) -> float:
@@ -116,10 +122,10 @@ def run(count: int, chosen: list[Operation], before: dict[str, float]) -> dict[s
             client = Client(port)
             for method, line, arguments, stored in chosen:
                 first, peak = command(db, line) if stored else (None, 0.0)
-                python = typical(lambda: getattr(book, method)(**arguments or {}))  # noqa: B023
+                python = typical(lambda: getattr(book, method)(**fresh(arguments)))  # noqa: B023
                 cold, gigabytes = command(db, line)
                 client.reconnect()
-                http = typical(lambda: client.call(method, arguments or {}))  # noqa: B023
+                http = typical(lambda: client.call(method, fresh(arguments)))  # noqa: B023
                 note(method, first, python, cold, http, gigabytes=max(peak, gigabytes))
             print(f"The server's peak, with every analysis held: {peak_gigabytes(server):.2f} GB")
     return taken

@@ -15,8 +15,8 @@ from memory.errors import (
 from memory.progress import Stage, listening
 
 if TYPE_CHECKING:
-    from cbr.intake.cad.model import read_cad
     from cbr.castbook import Castbook
+    from cbr.intake.cad.model import read_cad
 
 __version__ = "0.1.0"
 __all__ = [

@@ -43,7 +43,7 @@ def is_table(answer: object) -> bool:
 
 def to_json(answer: object, indent: int | None = None) -> str:
     """An answer as JSON, in the shape of `answer_schema`. A table is given whole."""
-    shown = table_page(answer) if is_table(answer) else answer  # type: ignore[arg-type]
+    shown = table_page(answer) if is_table(answer) else answer
     return json.dumps(shown, default=_plain, allow_nan=False, indent=indent)
 
 
@@ -160,7 +160,8 @@ def _field(hint: Any, *, from_text: bool = False, **options: Any) -> fields.Fiel
     if hint.__name__ == "DataFrame":
         return fields.List(fields.Dict(keys=fields.String()), **options)
     if hint is Any:
-        return fields.Raw(**options | {"allow_none": True})
+        options["allow_none"] = True
+        return fields.Raw(**options)
     return {str: fields.String, float: fields.Float, bool: fields.Boolean}[hint](**options)
 
 

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Sequence
 from contextlib import suppress
 
+from memory.background import Renewal
 from memory.catalogue import Catalogue, Snapshot
 from memory.errors import StoreError
 from memory.progress import stage
@@ -30,7 +31,7 @@ class Cataloguer:
         self._held: tuple[int, Catalogue] | None = None
         self._snapshot_change = -1
         self._turn = threading.Lock()
-        self._renewal: threading.Timer | None = None
+        self._renewal = Renewal(self.rebuild)
 
     def current(self) -> Catalogue:
         """The catalogue with every committed write in it. It is loaded, or built, if need be."""
@@ -74,19 +75,8 @@ class Cataloguer:
         if len(changed) > min(MANY_RECENT, 10 + size // 10):
             if size < TOO_MANY_RECENT or len(changed) > TOO_MANY_RECENT:
                 return None
-            self._renew_soon()
+            self._renewal.soon()
         return catalogue.after(latest_change(db, "parts"), changed, read_designs(db, parts=changed))
-
-    def _renew_soon(self) -> None:
-        def renew() -> None:
-            with suppress(StoreError):
-                self.rebuild()
-
-        if not (self._renewal and self._renewal.is_alive()):
-            # The delay lets a command that asks one question end before any of this work starts.
-            self._renewal = threading.Timer(2, renew)
-            self._renewal.daemon = True
-            self._renewal.start()
 
     def _save(self, snapshot: Snapshot, patience: float = PATIENCE, shape: tuple | None = None) -> int:
         with stage("Storing the index"), self._store.writing(patience=patience) as db:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Literal
 
+from cbr.unknown import Unknown
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -22,15 +24,6 @@ class Match:
     extra: tuple[str, ...]
     defects: tuple[str, ...]
     cluster: int
-
-
-@dataclass(frozen=True)
-class Unknown:
-    """A feature or measure that no part has, and the known names that are nearest to it."""
-
-    kind: Literal["feature", "measure"]
-    name: str
-    nearest: tuple[str, ...]
 
 
 @dataclass(frozen=True)

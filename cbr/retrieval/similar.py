@@ -7,7 +7,8 @@ from typing import NamedTuple, get_args
 import numpy as np
 
 from cbr.question import Design
-from cbr.retrieval.answers import Degree, Match, Search, Similar, Unknown
+from cbr.retrieval.answers import Degree, Match, Search, Similar
+from cbr.unknown import Unknown, respell, unknown_notes
 from memory import limits
 from memory.catalogue import Catalogue, Hit
 from memory.errors import InputError
@@ -17,13 +18,13 @@ from memory.search.similarity import Query
 from memory.store.aliases import read_vocabulary
 from memory.store.database import Store
 from memory.store.episodes import read_defects
-from memory.vocabulary import fold, measure_name, nearest_spellings
+from memory.vocabulary import fold, measure_name
 
 HEAVIEST = 1e6
 DESCENT_WIDTH = 32
 """How many clusters of each level the tree search follows. The paper follows one, which often misses the best match."""
 _DEGREE_RADII = {"very": 0.0, "fairly": 0.5, "partly": 1.0}
-_MOST_SUGGESTED = 10
+_LACKS = {"feature": "No part has the feature", "measure": "No part has the measure"}
 
 
 class Options(NamedTuple):
@@ -53,7 +54,7 @@ def find_similar(store: Store, catalogue: Catalogue, design: Design, options: Op
     if design.part:
         hits = [hit for hit in hits if hit[1].parts[hit[2]] != design.part][: options.limit]
     precedent = bool(hits) and hits[0][0] >= query.precedent
-    notes = [_unknown_note(each) for each in unknown]
+    notes = unknown_notes(unknown, _LACKS) if unknown else []
     if not precedent:
         filtered = " that passes the filters" if options.require or options.exclude or options.ranges else ""
         notes.append(f"There is no precedent: no part{filtered} is close to this design.")
@@ -81,14 +82,9 @@ def _as_query(
         query = query._replace(weights=weights, require=list(require), exclude=list(exclude), ranges=ranges)
         named, measures = asked | require | exclude | weighted, measures.union(ranges)
     known = catalogue.spellings
-    strangers = [name for key, name in named.items() if key not in known]
-    # Suggestions take a pass over the whole vocabulary each, so only the first few get them.
-    unknown = [
-        Unknown("feature", name, nearest_spellings(name, known.values()) if place < _MOST_SUGGESTED else ())
-        for place, name in enumerate(strangers)
-    ]
-    for name in sorted(measures - catalogue.measures):
-        unknown.append(Unknown("measure", name, nearest_spellings(name, catalogue.measures)))
+    unknown = respell("feature", [name for key, name in named.items() if key not in known], known.values())
+    if measures:
+        unknown += respell("measure", sorted(measures - catalogue.measures), catalogue.measures)
     return query, tuple(unknown)
 
 
@@ -171,8 +167,3 @@ def _defects(store: Store, designs: list[int]) -> dict[int, tuple[str, ...]]:
     for design, defect in rows:
         found.setdefault(design, {}).setdefault(vocabulary.key("defect", defect), vocabulary.spelling("defect", defect))
     return {design: tuple(sorted(names.values(), key=fold)) for design, names in found.items()}
-
-
-def _unknown_note(unknown: Unknown) -> str:
-    hint = f" Did you mean {' or '.join(map(repr, unknown.nearest))}?" if unknown.nearest else ""
-    return f"No part has the {unknown.kind} {unknown.name!r}.{hint}"

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
+from cbr.unknown import Unknown
 from memory.records import Outcome
 from memory.vocabulary import Kind
 
@@ -11,7 +12,6 @@ if TYPE_CHECKING:
 
 GraphKind = Literal["history", "tree"]
 GraphFormat = Literal["graphml", "json"]
-UnknownKind = Literal["feature", "measure", "defect", "condition"]
 
 
 @dataclass(frozen=True)
@@ -104,15 +104,6 @@ class Risk:
 
 
 @dataclass(frozen=True)
-class UnknownWord:
-    """A word of the question that the history lacks, with the nearest ones that it has."""
-
-    kind: UnknownKind
-    name: str
-    nearest: tuple[str, ...]
-
-
-@dataclass(frozen=True)
 class Prediction:
     """Risks, likeliest first. Without a `precedent`, a low one is no sign of safety.
 
@@ -122,7 +113,7 @@ class Prediction:
     risks: tuple[Risk, ...]
     precedent: bool
     similar: tuple[CastPart, ...]
-    unknown: tuple[UnknownWord, ...]
+    unknown: tuple[Unknown, ...]
     cases: int
     behind: int
     notes: tuple[str, ...]
@@ -192,7 +183,7 @@ class WhatIf:
     shifts: tuple[Shift, ...]
     suggestions: tuple[Suggestion, ...]
     precedent: bool
-    unknown: tuple[UnknownWord, ...]
+    unknown: tuple[Unknown, ...]
     behind: int
     notes: tuple[str, ...]
 
@@ -218,7 +209,7 @@ class Postmortem:
     failed: tuple[Cure, ...]
     cases: tuple[Case, ...]
     total: int
-    unknown: tuple[UnknownWord, ...]
+    unknown: tuple[Unknown, ...]
     notes: tuple[str, ...]
 
 

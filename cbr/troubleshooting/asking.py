@@ -1,15 +1,13 @@
 """A question's design in the history's terms, and what the history lacks of it."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from cbr.question import Design
-from cbr.troubleshooting.answers import UnknownKind, UnknownWord
 from cbr.troubleshooting.history import History
+from cbr.unknown import Unknown, respell, unknown_notes
 from memory.search.similarity import Query
-from memory.vocabulary import nearest_spellings
 
-_MOST_RESPELLED = 3
 _LACKS = {
     "feature": "No cast part has the feature",
     "measure": "No cast part has the measure",
@@ -31,7 +29,7 @@ class Asked(NamedTuple):
         measures = {name: value for name, value in design.measures.items() if name in history.cases.measure_ranges}
         return cls(design, Query(list(spellings), measures), spellings)
 
-    def unknown(self, history: History) -> list[UnknownWord]:
+    def unknown(self, history: History) -> list[Unknown]:
         """Its features and measures that no cast part has."""
         known = history.cases.feature_names
         features = [name for key, name in self.spellings.items() if key not in known]
@@ -39,24 +37,5 @@ class Asked(NamedTuple):
         return respell("feature", features, known.values()) + respell("measure", measures, history.cases.measure_ranges)
 
 
-def respell(kind: UnknownKind, names: Iterable[str], known: Collection[str]) -> list[UnknownWord]:
-    """Past the first few, unknown words are no slips, and looking for their spellings would only take time."""
-    return [
-        UnknownWord(kind, name, nearest_spellings(name, known) if place < _MOST_RESPELLED else ())
-        for place, name in enumerate(names)
-    ]
-
-
-def unknown_notes(unknown: Iterable[UnknownWord]) -> list[str]:
-    notes: list[str] = []
-    strange: dict[str, list[str]] = {}
-    for word in unknown:
-        if word.nearest:
-            notes.append(f"{_LACKS[word.kind]} {word.name!r}. Did you mean {_either(word.nearest)}?")
-        else:
-            strange.setdefault(word.kind, []).append(word.name)
-    return notes + [f"{_LACKS[kind]} {_either(names)}." for kind, names in strange.items()]
-
-
-def _either(names: Iterable[str]) -> str:
-    return " or ".join(map(repr, names))
+def lacking(unknown: Iterable[Unknown]) -> list[str]:
+    return unknown_notes(unknown, _LACKS)

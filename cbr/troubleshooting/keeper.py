@@ -1,15 +1,13 @@
 """Keeps the history up to date with every write, and the risk model close behind it."""
 
 import threading
-import time
-from contextlib import suppress
 from typing import NamedTuple
 
 from cbr.troubleshooting.habits import Habits
 from cbr.troubleshooting.history import TOPICS, History
 from cbr.troubleshooting.risk.fit import fit_model
 from cbr.troubleshooting.risk.model import Assessor, RiskModel, alias_stamp
-from memory.errors import CastbookError
+from memory.background import Renewal
 from memory.progress import stage
 from memory.shelf import Shelf
 from memory.store.aliases import read_vocabulary
@@ -19,8 +17,6 @@ from memory.store.derived import derived_versions, load_derived
 
 SNAPSHOT, MODEL = "history", "risk model"
 
-PAUSE = 3.0
-"""Seconds before a refit in the background, so that a burst of writes shares one and a short script starts none."""
 _MANY_PARTS, _TOO_MANY_PARTS = 200, 5_000
 """Parts written since the snapshot: it is renewed in the background, or at once."""
 _FEW_CASES, _SMALL_SHARE = 40, 0.25
@@ -43,8 +39,8 @@ class Keeper:
         self._present: Known | None = None
         self._model: tuple[int, RiskModel] | None = None
         self._assessor: Assessor | None = None
-        self._reading, self._fitting, self._renewal = threading.Lock(), threading.Lock(), threading.Lock()
-        self._last_fit_took = 0.0
+        self._reading, self._fitting = threading.Lock(), threading.Lock()
+        self._renewal = Renewal(self.renew)
 
     def present(self) -> Known:
         """With every committed write."""
@@ -53,7 +49,7 @@ class Keeper:
             with self._reading:
                 present = self._present = self._catch_up()
             if present.parts_reread > _MANY_PARTS:
-                self._renew_soon()
+                self._renewal.soon()
         return present
 
     def assessor(self) -> Assessor:
@@ -66,7 +62,7 @@ class Keeper:
             if not model or not assessor or not _may_answer(assessor):
                 assessor = Assessor(history, self.renew())
             if assessor.behind:
-                self._renew_soon()
+                self._renewal.soon()
             self._assessor = assessor
         return assessor
 
@@ -97,9 +93,7 @@ class Keeper:
             version, history, *_ = self.snapshot()
             model = None if afresh else self._newest_model()
             if not model or model.behind(history) or model.aliases != alias_stamp(history):
-                started = time.monotonic()
                 model = fit_model(history)
-                self._last_fit_took = time.monotonic() - started
                 self._model = version, model
                 self._shelf.offer(MODEL, version, model.bundle(), topics=TOPICS)
             self._present = self._assessor = None
@@ -141,19 +135,6 @@ class Keeper:
             if (not held or derived_versions(db).get(MODEL, 0) > held[0]) and (stored := load_derived(db, MODEL)):
                 held = self._model = stored.version, RiskModel.load(stored.bundle)
         return held[1] if held else None
-
-    def _renew_soon(self) -> None:
-        def renew() -> None:
-            try:
-                with suppress(CastbookError):  # closed or removed meanwhile; a question will say so, or ask again
-                    self.renew()
-            finally:
-                self._renewal.release()
-
-        if self._renewal.acquire(blocking=False):
-            timer = threading.Timer(max(PAUSE, 4 * self._last_fit_took), renew)  # at most a fifth of a core
-            timer.daemon = True
-            timer.start()
 
 
 def _read(db: Connection, version: int) -> Known:

@@ -6,13 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cbr.troubleshooting.answers import Case, Cause, Cure, Postmortem
-from cbr.troubleshooting.asking import Asked, respell, unknown_notes
+from cbr.troubleshooting.asking import Asked, lacking
 from cbr.troubleshooting.conditions import condition_names
 from cbr.troubleshooting.habits import Habits, vote
 from cbr.troubleshooting.history import History
 from cbr.troubleshooting.ledger import Ledger, assured_rate, best, defect_ledger
 from cbr.troubleshooting.log import FAILED, NONE, WORKED
 from cbr.troubleshooting.nearness import Near, nearest_episodes
+from cbr.unknown import respell
 
 _DISTANT_TRIALS = 10
 """However often a cure was tried on unlike parts, it counts as so many trials here."""
@@ -44,7 +45,7 @@ def postmortem(
         unknown[:0] = respell("defect", strange, [history.defect_names[defect] for defect in recorded])
     if strange := [name for name in conditions if name not in noted]:
         unknown += respell("condition", strange, condition_names(history))
-    notes = unknown_notes(unknown)
+    notes = lacking(unknown)
     if defects and (asked.design.features or asked.design.measures) and not near.similar.any():
         notes.append("No similar part had this trouble: the causes and cures are from unlike parts or the handbook.")
     if defects and not len(ledger.keys):

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cbr.troubleshooting.answers import Case, Cure, Driver, Evidence, Prediction, Risk, Scrap
-from cbr.troubleshooting.asking import Asked, unknown_notes
+from cbr.troubleshooting.asking import Asked, lacking
 from cbr.troubleshooting.history import History
 from cbr.troubleshooting.ledger import Ledger, shop_cures
 from cbr.troubleshooting.log import FAILED, NONE, WORKED
@@ -86,7 +86,7 @@ def predict(assessor: Assessor, asked: Asked, limit: int | None = None) -> Predi
         )
     ]
     unknown = asked.unknown(history)
-    notes = [*caveats(assessor, found), *_own_record(history, own), *unknown_notes(unknown)]
+    notes = [*caveats(assessor, found), *_own_record(history, own), *lacking(unknown)]
     similar = history.cast_parts(found.witnesses, found.similarities)
     return Prediction(
         tuple(risks), found.precedent, similar, tuple(unknown), history.cases.count, assessor.behind, tuple(notes)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from cbr.question import Design
 from cbr.troubleshooting.answers import Shift, Suggestion, WhatIf
-from cbr.troubleshooting.asking import Asked, unknown_notes
+from cbr.troubleshooting.asking import Asked, lacking
 from cbr.troubleshooting.history import History
 from cbr.troubleshooting.prediction import WITNESSES, Estimate, caveats, counted, estimate
 from cbr.troubleshooting.risk.model import Assessor
@@ -38,7 +38,7 @@ def what_if(
     own = history.cases.of_part(design.part) if design.part else []
     before, after = (estimate(assessor, asked.query, own) for asked in (original, variant))
     unknown = variant.unknown(history)
-    notes = [ASSOCIATION, *caveats(assessor, after), *unknown_notes(unknown)]
+    notes = [ASSOCIATION, *caveats(assessor, after), *lacking(unknown)]
     if any(key not in history.cases.feature_names for key in added):
         notes.append("The history cannot say what a feature does that was never cast: no change is no sign of safety.")
     return WhatIf(

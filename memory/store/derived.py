@@ -10,7 +10,7 @@ import numpy as np
 from memory.store.changes import RECORD_TOPICS
 from memory.store.database import Connection, listed
 
-LAYOUT = 3
+LAYOUT = 1
 """Raise this when a release changes what any derived data holds or means; all of it is then rebuilt."""
 _PIECE = 1 << 20
 

@@ -157,7 +157,8 @@ def _filled_in(old: Episode, row: Episode) -> Episode:
             del given[name]
     if row.part and row.part != old.part:
         given["revision"] = row.revision
-    return replace(old, **given | {"conditions": old.conditions | row.conditions})
+    given["conditions"] = old.conditions | row.conditions
+    return replace(old, **given)
 
 
 def _store(db: Connection, episodes: Sequence[Episode]) -> list[Episode]:

@@ -30,7 +30,7 @@ def read_prices(db: Connection, parts: Iterable[str] | None = None) -> list[tupl
 
 def import_prices(db: Connection, prices: Iterable[Price]) -> Tally:
     """Add new quotes and correct known ones. They are as `check_price` leaves them, and their parts exist."""
-    tally, touched = Tally(), set()
+    tally, touched = Tally(), set[str]()
     rows = ((*_key(price), price.price, price.per) for price in prices)
     while chunk := list(islice(rows, CHUNK)):
         added = db.executemany(f"{_INSERT} DO NOTHING", chunk).rowcount

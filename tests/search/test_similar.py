@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from cbr import Castbook, InputError, LimitError, NotFoundError
-from memory import cataloguer
+from memory import background, cataloguer
 from memory.search.similarity import Query
 from tests.search.plain import plain_search, random_set
 
@@ -164,13 +164,14 @@ def test_answers_follow_every_write_from_any_connection(book, seed):
 def test_a_large_catalogue_renews_its_snapshot_without_holding_up_a_query(book, monkeypatch):
     book.import_parts(pd.DataFrame({"part": [f"P{n}" for n in range(30)], "features": "boss"}))
     book.rebuild()
+    monkeypatch.setattr(background, "PAUSE", 1)
     monkeypatch.setattr(cataloguer, "MANY_RECENT", 2)
     monkeypatch.setattr(cataloguer, "TOO_MANY_RECENT", 20)
     for part in "XYZ":
         book.put_part(part, ["rib"])
     assert found(book.similar(["rib"])) == ["X", "Y", "Z"]
     assert book.health().derived[0].changes_behind == 3
-    book._cataloguer._renewal.join()
+    book._cataloguer._renewal.wait()
     assert book.health().derived[0].changes_behind == 0
     assert found(book.similar(["rib"])) == ["X", "Y", "Z"]
 

@@ -12,6 +12,7 @@ import pytest
 from cbr import Castbook
 from cbr.troubleshooting import keeper
 from cbr.troubleshooting.history import History
+from memory import background
 from tests.troubleshooting.shops import cast, risk_of, ruled_shop, stock
 
 THIN = ["alloy: iron", "thin wall", "boss", "rib", "slot"]
@@ -19,7 +20,7 @@ THIN = ["alloy: iron", "thin wall", "boss", "rib", "slot"]
 
 @pytest.fixture
 def no_fitting(monkeypatch):
-    monkeypatch.setattr(keeper, "PAUSE", 600)
+    monkeypatch.setattr(background, "PAUSE", 600)
     monkeypatch.setattr(keeper, "fit_model", lambda history: pytest.fail("a question waited for a fit"))
 
 
@@ -61,7 +62,7 @@ def test_a_defect_that_is_no_longer_on_record_is_gone(shop, no_fitting):
 
 
 def test_the_model_catches_up_in_the_background(shop, monkeypatch):
-    monkeypatch.setattr(keeper, "PAUSE", 0)
+    monkeypatch.setattr(background, "PAUSE", 0)
     cast(shop, "NEW", THIN, "misrun")
     assert shop.predict(THIN).behind == 1
 
