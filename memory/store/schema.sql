@@ -35,6 +35,12 @@ CREATE TABLE designs (
     UNIQUE (part, revision)
 );
 
+-- What a CAD model last gave a revision, since a stored measure does not know its source.
+CREATE TABLE model_measures (
+    design INTEGER PRIMARY KEY REFERENCES designs (id) ON DELETE CASCADE,
+    measures TEXT NOT NULL  -- a JSON object
+);
+
 CREATE TABLE episodes (
     id INTEGER PRIMARY KEY,
     episode TEXT NOT NULL UNIQUE,

@@ -114,6 +114,21 @@ def test_each_revision_remembers_what_its_own_model_gave(book, upload):
     assert [book.part("A", revision=revision).measures["length"] for revision in "AB"] == [101, 111]
 
 
+def test_a_part_made_again_keeps_its_typed_sizes(book, upload):
+    book.import_cad(upload(block(100, 50, 20)))
+    book.delete_part("A")
+    book.put_part("A", measures={"length": 100})
+    book.import_cad(upload(block(110, 50, 20)))
+    assert book.part("A").measures["length"] == 100
+
+
+def test_sizes_that_a_revision_inherited_from_a_model_give_way_to_its_own_model(book, upload):
+    book.import_cad(upload(block(100, 50, 20)), revision="A")
+    book.put_part("A", revision="B")
+    book.import_cad(upload(block(110, 50, 20)))
+    assert [book.part("A", revision=revision).measures["length"] for revision in "AB"] == [100, 110]
+
+
 def test_questions_take_a_model(foundry, run, tmp_path):
     design = ("--cad", save(paper_design(4, 2), tmp_path / "new.step"), "--density", 7.2, "--json")
     similar = run("similar", *design, "-f", "green sand", "-m", "length_cm=12")

@@ -15,10 +15,10 @@ from memory import limits
 from memory.designs import SIDES
 from memory.errors import InputError
 from memory.progress import stage
-from memory.records import FIRST_REVISION, PartBatch, Tally
+from memory.records import PartBatch, Tally
 from memory.store import designs, parts
 from memory.store.database import Connection
-from memory.store.settings import read_setting, write_setting
+from memory.store.model_measures import read_model_measures, write_model_measures
 
 MOST_FILES = 100_000
 BYTES_FOR_A_WORKER = 2**20
@@ -113,8 +113,7 @@ def store_models(
         revisions = known.get(model.part, [])
         current = parts.find_revision(revisions, revision)
         stored = designs.read_part(db, model.part, current and current.revision).measures if revisions else {}
-        # A new revision starts from the latest, so it inherits that one's record of what a model gave.
-        earlier = read_setting(db, _setting(model.part, (current or revisions[-1]).revision), {}) if revisions else {}
+        earlier = read_model_measures(db, revisions[: revisions.index(current) + 1] if current else revisions)
         measures = dict(model.measures)
         if "weight" not in measures and "weight" in earlier and stored.get("weight") == earlier["weight"]:
             measures["weight"] = rounded(earlier["weight"] * measures["solid_volume"] / earlier["solid_volume"])
@@ -123,7 +122,6 @@ def store_models(
             if any(name in stored and stored[name] != earlier.get(name) for name in group):
                 given = {name: measures.pop(name) for name in group if name in measures}
                 kept += _differences(model.part, stored, given)
-        write_setting(db, _setting(model.part, current.revision if current else revision or FIRST_REVISION), measures)
         rows.append(measures)
     batch = PartBatch(
         [model.part for model in models],
@@ -131,16 +129,15 @@ def store_models(
         features={"cad": [";".join(model.features) if model.format == "step" else None for model in models]},
         measures={name: np.array([row.get(name, np.nan) for row in rows]) for name in sorted(set().union(*rows))},
     )
-    return parts.import_parts(db, batch), kept
+    tally = parts.import_parts(db, batch)
+    known = parts.read_revisions(db, batch.parts)
+    for part, measures in zip(batch.parts, rows, strict=True):
+        write_model_measures(db, parts.require_revision(known[part], part, revision), measures)
+    return tally, kept
 
 
 def _size(source: Path | bytes) -> int:
     return len(source) if isinstance(source, bytes) else source.stat().st_size if source.is_file() else 0
-
-
-def _setting(part: str, revision: str) -> str:
-    """Where the measures that a model last gave are noted, since a stored measure does not know its source."""
-    return f"cad measures {part!r} {revision!r}"
 
 
 def _differences(part: str, stored: Mapping[str, float], given: Mapping[str, float]) -> list[KeptMeasure]:
