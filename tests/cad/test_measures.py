@@ -72,7 +72,9 @@ def test_a_mesh_gives_measures_in_the_unit_stated(read):
     assert (model.measures["length"], model.measures["solid_volume"]) == pytest.approx((101.6, 8 * 25.4**3), rel=1e-5)
 
 
-@pytest.mark.parametrize("form", ["text", "upper case", "inside out", "one facet flipped", "solid header", "padded"])
+@pytest.mark.parametrize(
+    "form", ["text", "CR", "CRLF", "upper case", "inside out", "one facet flipped", "solid header", "padded"]
+)
 def test_meshes_as_they_are_really_saved(tmp_path, form):
     box = trimesh.creation.box((40, 30, 10))
     flipped = {"inside out": slice(None), "one facet flipped": slice(1)}.get(form, slice(0))
@@ -80,6 +82,8 @@ def test_meshes_as_they_are_really_saved(tmp_path, form):
     binary, text = box.export(file_type="stl"), box.export(file_type="stl_ascii").encode()
     saved = {
         "text": text,
+        "CR": text.replace(b"\n", b"\r"),
+        "CRLF": text.replace(b"\n", b"\r\n"),
         "upper case": text.upper(),
         "solid header": b"solid" + binary[5:],
         "padded": binary + b"\n\n",

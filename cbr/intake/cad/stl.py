@@ -40,7 +40,7 @@ def read_stl(content: bytes, millimetres: float) -> Solid:
 
 
 def _whole(content: bytes) -> bytes:
-    """The file without any padding after its triangles. trimesh would read a truncated one as empty."""
+    """The file without padding, and with lines that end in LF. trimesh would read a truncated one as empty."""
     # The count of a binary file has a zero byte, up to the size limit; its header may well begin with "solid".
     if b"\0" in content[:_HEADER]:
         promised = int.from_bytes(content[_HEADER - 4 : _HEADER], "little")
@@ -52,4 +52,4 @@ def _whole(content: bytes) -> bytes:
         raise InputError("is not an STL file")
     if b"endsolid" not in content[-4096:].lower():
         raise InputError("is truncated: it stops before `endsolid`; export or copy it again")
-    return content
+    return content.replace(b"\r", b"\n")
