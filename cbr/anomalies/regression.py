@@ -21,15 +21,18 @@ def robust_spread(errors: Floats, least: float = 0.01) -> float:
     return max(1.4826 * float(np.median(np.abs(errors))), least)
 
 
-def trust(errors: Floats) -> Floats:
+def trust(errors: Floats, least: float = 0.02) -> Floats:
     """Weights near one for ordinary errors and near zero for gross ones."""
-    return 1 / (1 + (errors / (2.5 * robust_spread(errors, 0.02))) ** 2)
+    # Where most parts share one price their spread is nil, and a whole other kind of part would count as errors.
+    spread = max(robust_spread(errors, least), float(np.quantile(np.abs(errors), 0.9, method="lower")) / 3)
+    return 1 / (1 + (errors / (2.5 * spread)) ** 2)
 
 
 def robust_ridge(inputs: Floats | csr_array, target: Floats, penalties: Floats, rounds: int = 4) -> Floats:
     """Coefficients by least squares, reweighted so that gross errors lose their pull."""
     width, transposed, squares = inputs.shape[1], inputs.T, (inputs * inputs).T
-    coefficients, weights = np.zeros(width), trust(target - np.median(target))
+    # Only what is off by orders of magnitude starts without pull: a dearer kind of part must get its chance to fit.
+    coefficients, weights = np.zeros(width), trust(target - np.median(target), least=1.0)
 
     def normal(vector: Floats) -> Floats:
         return transposed @ (weights * (inputs @ vector)) + penalties * vector

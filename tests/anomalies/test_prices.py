@@ -201,3 +201,14 @@ def test_questions_that_cannot_be_answered_say_why(book, quoted):
         book.price_anomalies(rates={"USD": 0})
     with pytest.raises(NotFoundError, match="has no price"):
         book.price_verdict("P001")
+
+
+@pytest.mark.parametrize(("cheap", "dear"), [(8, 8), (14, 4), (95, 5)])
+def test_a_dearer_kind_of_part_is_not_overpriced_where_most_share_one_price(book, cheap, dear):
+    large = np.arange(cheap + dear) >= cheap
+    weights = np.where(large, 20, 1) * np.random.default_rng(0).uniform(1, 1.3, len(large))
+    parts = pd.DataFrame({"part": [f"P{n}" for n in range(len(large))], "weight": weights})
+    book.import_parts(parts.assign(material=np.where(large, "GJS-400", "AlSi7"), price=np.where(large, 90, 10)))
+    table = book.price_anomalies()
+    assert not table.flagged.any()
+    assert table.expected.to_numpy() == pytest.approx(table.price.to_numpy(), rel=0.15)
