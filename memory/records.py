@@ -86,17 +86,23 @@ class PartBatch:
 
 
 @dataclass(frozen=True)
-class DemandBatch:
-    """Entry i says that `parts[rows[i]]` had demand `quantities[i]` in the period that starts on `dates[i]`.
+class DemandColumn:
+    dates: NDArray[np.datetime64]
+    quantities: NDArray[np.float64]
 
+
+@dataclass(frozen=True)
+class DemandBatch:
+    """Each of `columns` says that `parts[rows[i]]` had demand `quantities[i]` in the period that starts on `dates[i]`.
+
+    A list has one column. A wide table has one for each period, whose one date stands for all rows.
     Entries for one part and period add up. In a list of `transactions`, a period without an entry had no demand;
     otherwise it is unknown.
     """
 
     parts: Sequence[str]
     rows: NDArray[np.int64]
-    dates: NDArray[np.datetime64]
-    quantities: NDArray[np.float64]
+    columns: Sequence[DemandColumn]
     grain: Grain
     transactions: bool
 

@@ -12,7 +12,7 @@ from cbr.intake.headers import period_text
 from cbr.intake.reading import Reading
 from cbr.intake.roles import Use
 from cbr.intake.rows import Field, Fields, Plan, Rows, own_fields
-from memory.records import DemandBatch, Grain, Tally
+from memory.records import DemandBatch, DemandColumn, Grain, Tally
 from memory.store.demand import import_demand
 
 _SUM = re.compile(r"(?i)total|sum|gesamt|average|ytd|\b(q[1-4]|h[12]|fy\d*)\b|^\d{4}$")
@@ -35,20 +35,17 @@ def plan_demand(readings: Sequence[Reading]) -> Plan:
     if any(reading.faults for reading in readings):
         return Plan(lambda db: (Tally(), None))
     grain, wide = forms.pop()
-    good = rows.good
+    good = rows.good if len(rows.good) < len(rows) else slice(None)  # a slice copies nothing
     codes, parts = pd.factorize(rows["part"][good])
     if wide:
-        columns = rows.named("period")
-        table = np.array([values[good] for values in columns.values()]).T
-        given = ~np.isnan(table)
-        starts = np.broadcast_to(np.array(list(columns), "datetime64[D]"), table.shape)
-        entries = codes.repeat(given.sum(axis=1)), starts[given], table[given]
-        if len(parts) < len(good):
-            rows.note(f"rows that repeat a part, whose demand was added up: {len(good) - len(parts):,}")
+        periods = rows.named("period").items()
+        columns = [DemandColumn(np.array([start], "datetime64[D]"), values[good]) for start, values in periods]
+        if len(parts) < len(codes):
+            rows.note(f"rows that repeat a part, whose demand was added up: {len(codes) - len(parts):,}")
     else:
-        entries = codes, rows["date"][good].astype(np.int64).astype("datetime64[D]"), rows["quantity"][good]
-    batch = DemandBatch(parts.tolist(), *entries, grain, transactions=not wide)
-    if len(good):
+        columns = [DemandColumn(rows["date"][good].astype(np.int64).view("datetime64[D]"), rows["quantity"][good])]
+    batch = DemandBatch(parts.tolist(), codes, columns, grain, transactions=not wide)
+    if len(codes):
         rows.note(f"demand is kept by {grain}")
     return Plan(lambda db: (import_demand(db, batch), None))
 

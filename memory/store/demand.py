@@ -43,16 +43,16 @@ class _Row(NamedTuple):
 def import_demand(db: Connection, batch: DemandBatch) -> Tally:
     """Store what a batch says of each part and period in place of what was there, and keep the rest. Counts parts."""
     tally, touched = Tally(), []
-    days = batch.dates.astype("datetime64[D]").view(np.int64)
-    if not len(days):
+    if not len(batch.rows):
         return tally
-    first, last = period_of([days.min(), days.max()], batch.grain).tolist()
+    ends = period_of(np.array([[each.dates.min(), each.dates.max()] for each in batch.columns]), batch.grain)
+    span = range(ends.min(), ends.max() + 1)
     with stage("Storing demand", len(batch.parts)) as advance:
-        for given in _given_rows(batch, days):
+        for given in _given_rows(batch):
             stored, rows = _read_rows(db, list(given), batch.grain), []
             for part, row in given.items():
                 if old := stored.get(part):
-                    if (row := _merged(old, row, range(first, last + 1))) == old:
+                    if (row := _merged(old, row, span)) == old:
                         tally.unchanged += 1
                         continue
                     tally.changed += 1
@@ -178,22 +178,27 @@ def _read_ledgers(db: Connection) -> tuple[list[str], list[Ledger]]:
     return parts, [replace(ledger, rows=np.array([row_of[part] for part in names])) for names, ledger in found]
 
 
-def _given_rows(batch: DemandBatch, days: NDArray[np.int64]) -> Iterator[dict[str, _Row]]:
-    """The batch as rows of the table, some parts at a time, with the entries of each period added up."""
+def _entries(batch: DemandBatch) -> Iterator[tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.float64]]]:
+    """The row, day and quantity of each entry, some parts at a time, so that no copy is as large as the batch."""
     order = np.argsort(batch.rows, kind="stable")
-    cuts = np.searchsorted(batch.rows[order], np.arange(0, len(batch.parts) + CHUNK, CHUNK))
-    first = days.min()
-    period_of_day = period_of(np.arange(first, days.max() + 1), batch.grain)
+    cuts = np.searchsorted(batch.rows, np.arange(0, len(batch.parts) + CHUNK, CHUNK), sorter=order)
     for low, high in pairwise(cuts):
-        entries = order[low:high]
-        if not batch.transactions:
-            entries = entries[~np.isnan(batch.quantities[entries])]
-        if not len(entries):
-            continue
-        periods = period_of_day[days[entries] - first]
-        keys = (batch.rows[entries].astype(np.int64) << 32) + (periods - period_of_day[0])
+        lines = order[low:high]
+        rows = batch.rows[lines].astype(np.int64).repeat(len(batch.columns))
+        days = np.column_stack([np.broadcast_to(each.dates, order.shape)[lines] for each in batch.columns]).ravel()
+        quantities = np.column_stack([each.quantities[lines] for each in batch.columns]).ravel()
+        if (given := batch.transactions | ~np.isnan(quantities)).any():
+            yield rows[given], days[given].view(np.int64), quantities[given]
+
+
+def _given_rows(batch: DemandBatch) -> Iterator[dict[str, _Row]]:
+    """The batch as rows of the table, some parts at a time, with the entries of each period added up."""
+    for rows, days, quantities in _entries(batch):
+        period_of_day = period_of(np.arange(first := days.min(), days.max() + 1), batch.grain)
+        periods = period_of_day[days - first]
+        keys = (rows << 32) + (periods - period_of_day[0])
         by_key = np.argsort(keys, kind="stable")
-        keys, quantities = keys[by_key], batch.quantities[entries[by_key]]
+        keys, quantities = keys[by_key], quantities[by_key]
         starts = np.flatnonzero(np.diff(keys, prepend=-1))
         # Rounding keeps sums of fractions the same in whatever order a file lists them.
         sums = np.add.reduceat(np.nan_to_num(quantities), starts)
