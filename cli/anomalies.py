@@ -39,7 +39,10 @@ def prices(as_json: bool, output: Path | None, **arguments: Any) -> None:
     def show(table: "pd.DataFrame") -> None:
         flagged = table[table["flagged"]]
         say(f"{len(flagged):,} of {len(table):,} prices are worth a look{_saving(table)}.", bold=True)
-        _print_some(flagged, ["part", "verdict", "price", "expected", "best_price", "usage", "saving", "comparables"])
+        _print_some(
+            flagged,
+            ["part", "verdict", "supplier", "price", "expected", "best_price", "usage", "saving", "comparables"],
+        )
         if len(flagged):
             note("`castbook anomalies verdict PART` explains one")
         if wrong := table["part"][table["verdict"] == "wrong record"].tolist():
@@ -146,7 +149,7 @@ def _saving(table: "pd.DataFrame") -> str:
 def _money(amount: float, currency: str | None = None) -> str:
     from cbr.anomalies.wording import money
 
-    return f"{money(amount)} {currency or ''}".rstrip()
+    return money(amount, currency)
 
 
 def _terms(quantity: float | None) -> str:

@@ -4,7 +4,15 @@ from dataclasses import dataclass
 from typing import Literal
 
 Verdict = Literal[
-    "overpriced", "cheaper supplier", "wrong record", "placeholder", "low", "fair", "no rate", "too few prices"
+    "overpriced",
+    "cheaper supplier",
+    "dear supplier",
+    "wrong record",
+    "placeholder",
+    "low",
+    "fair",
+    "no rate",
+    "too few prices",
 ]
 
 
@@ -50,6 +58,7 @@ class PriceVerdict:
     high: float | None
     best_supplier: str | None
     best_price: float | None
+    supplier_premium: float | None
     excess: float | None
     usage: float | None
     saving: float | None

@@ -11,7 +11,7 @@ from cbr.anomalies import shelving
 from cbr.anomalies.answers import Comparable, ExpectedPrice, PriceVerdict
 from cbr.anomalies.estimate import Estimator, Terms
 from cbr.anomalies.price_model import FEWEST_PRICED, PriceModel
-from cbr.anomalies.prices import judge, price_table, with_expectations
+from cbr.anomalies.prices import dear_suppliers, judge, price_table, supplier_notes, with_expectations
 from cbr.anomalies.quotes import Money, choose_money, paid_quotes, priced, quantity_slope, read_quotes, yearly_usage
 from cbr.families.scope import read_scope
 from cbr.question import Design
@@ -87,6 +87,9 @@ class Desk:
             with self._store.reading() as db:
                 table = table[table["part"].isin(read_scope(db, features, recent_demand).parts)].reset_index(drop=True)
         totals = {name: round(table[name].sum().item(), 2) for name in ("flagged", "saving") if name in table}
+        if "supplier_premium" in table:
+            totals["dear_suppliers"] = dear = dear_suppliers(table)
+            totals["notes"] = [*supplier_notes(dear, table.attrs["currency"]), *table.attrs["notes"]]
         table.attrs = {**table.attrs, **totals}
         return table
 
@@ -129,7 +132,7 @@ class Desk:
                 found = estimator.estimate(features, designs.measures_of(0), terms, part, changed)
             paid = paid.assign(log_expected=found.expected, log_as_recorded=found.as_recorded, spread=found.spread)
             comparables = found.comparables
-        row = judge(paid, designs, usage, fitted.model.band if fitted.model else np.zeros(2), fitted.money)
+        row = judge(paid, designs, usage, fitted.model, fitted.money)
         cells = row.astype(object).where(row.notna(), None).to_dict("records")[0]
         cells |= {"comparables": comparables, "lag": len(changed)}
         return PriceVerdict(**{field.name: cells[field.name] for field in fields(PriceVerdict)})

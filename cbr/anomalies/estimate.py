@@ -27,6 +27,8 @@ _TEMPLATES = 16
 _MOST_LOG, _MOST_SPREAD = 300, 10
 _DOUBT_BEYOND = 0.2
 """The spread added for each standard deviation by which a measure lies outside those of all priced parts."""
+_STEEPEST = 0.7
+"""The most added for each unit of its logarithm: where all parts are alike, a deviation is next to nothing."""
 
 
 class Terms(NamedTuple):
@@ -56,6 +58,7 @@ class Estimator:
         counts = np.bincount(model.part_features.indices, minlength=len(model.feature_keys))
         self._weights = rarity(counts, len(model.parts)) ** 2
         self._smallest, self._largest = model.part_standard.min(axis=0), model.part_standard.max(axis=0)
+        self._doubts = np.minimum([_STEEPEST * scale.deviation for scale in model.preparation.scales], _DOUBT_BEYOND)
         self._lengths = np.sqrt(model.part_features @ self._weights)
 
     def require_known(self, features: Collection[str], measures: Mapping[str, float]) -> None:
@@ -104,7 +107,7 @@ class Estimator:
         expected = float(np.clip(weights @ prices, -_MOST_LOG, _MOST_LOG))
         beyond = np.nan_to_num(np.maximum(scores - self._largest, self._smallest - scores))
         variance = weights @ (model.part_spread[places] ** 2 + (prices - expected) ** 2)
-        spread = min(np.hypot(np.sqrt(variance), _DOUBT_BEYOND * beyond.max(initial=0)), _MOST_SPREAD)
+        spread = min(np.hypot(np.sqrt(variance), (self._doubts * beyond).max(initial=0)), _MOST_SPREAD)
         comparables = tuple(map(model.comparable, quotes[:SHOWN]))
         return Estimate(
             expected, expected, spread, terms.quantity, comparables, self._notes(features, measures, terms, beyond)

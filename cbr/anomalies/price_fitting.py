@@ -20,6 +20,7 @@ from cbr.anomalies.neighbours import Likeness, Neighbours
 from cbr.anomalies.price_model import MEASURES_OVER_TRAITS, Cases, PriceModel, Whole
 from cbr.anomalies.records import mended, wrong_measures
 from cbr.anomalies.regression import Trees, boost, fit_spreads, robust_ridge, robust_spread, trust
+from cbr.anomalies.suppliers import premiums
 from cbr.families.scope import select
 from memory.designs import Designs
 from memory.progress import stage
@@ -46,6 +47,8 @@ def fit_prices(designs: Designs, quotes: pd.DataFrame, records: pd.DataFrame) ->
         near = Likeness(traits(designs)).neighbours(model.part_standard * model.relevance * MEASURES_OVER_TRAITS)
         model.part_comparables = near.rows[:, :SHOWN].astype(np.int64)
         _fit_spread(model, near, clues)
+        if len(model.suppliers) > 1:
+            model.premiums = premiums(_errors_without_suppliers(model, cases), quote_part, model.quote_supplier, near)
     return model
 
 
@@ -68,6 +71,7 @@ def _gather(designs: Designs, measures: dict[str, Floats], quotes: pd.DataFrame,
         feature_names=[designs.feature_names[feature] for feature in shared],
         common=telling(matrix[:, shared]),
         suppliers=suppliers.tolist(),
+        premiums=np.full(len(suppliers), np.nan),
         families=int(family.max()) + 1,
         usual_quantity=None if np.isnan(usual["quantity"]) else float(np.exp(usual["quantity"])),
         usual_usage=None if np.isnan(usual["usage"]) else float(np.expm1(usual["usage"])),
@@ -92,16 +96,25 @@ def _folds(parts: list[str]) -> Whole:
     return hashes % _FOLDS if len(parts) >= _SMALL else hashes.argsort(kind="stable").argsort() % _SMALL_FOLDS
 
 
-def _cross_fit(model: PriceModel, cases: Cases, recorded: Floats) -> Floats:
-    """Fit a line and trees without each fold, and have them price it. Returns the clues that they went by."""
-    target, folds, terms = np.log(model.quote_price), model.part_fold[model.quote_part], model.terms(cases)
-    # These are priors: about ±0.5 for the slope of a logarithm or the effect of a feature, and less for a family.
-    penalties = np.concatenate(
+def _penalties(model: PriceModel) -> Floats:
+    """These are priors: about ±0.5 for the slope of a logarithm or the effect of a feature, and less for a family."""
+    return np.concatenate(
         [
             [1e-9, *(0.2 / scale.deviation**2 for scale in model.preparation.scales), 0.5, 0.5],
             np.repeat([0.5, 10.0, 2.0], [len(model.feature_keys), model.families, len(model.suppliers)]),
         ]
     )
+
+
+def _errors_without_suppliers(model: PriceModel, cases: Cases) -> Floats:
+    terms = model.terms(cases._replace(supplier=np.full_like(cases.supplier, -1)))
+    target = np.log(model.quote_price / np.median(model.quote_price))
+    return target - terms @ robust_ridge(terms, target, _penalties(model))
+
+
+def _cross_fit(model: PriceModel, cases: Cases, recorded: Floats) -> Floats:
+    """Fit a line and trees without each fold, and have them price it. Returns the clues that they went by."""
+    target, folds, terms = np.log(model.quote_price), model.part_fold[model.quote_part], model.terms(cases)
     faulty = np.isin(model.quote_part, [place for part in model.faults if (place := model.place_of(part)) is not None])
     model.lines = np.zeros((model.part_fold.max() + 1, terms.shape[1]))
     model.quote_expected, model.quote_as_recorded = np.zeros((2, len(target)))
@@ -110,7 +123,7 @@ def _cross_fit(model: PriceModel, cases: Cases, recorded: Floats) -> Floats:
         for fold, line in enumerate(model.lines):
             out, known = folds == fold, np.flatnonzero(folds != fold)
             level = np.median(target[known])
-            line[:] = robust_ridge(terms[known], target[known] - level, penalties)
+            line[:] = robust_ridge(terms[known], target[known] - level, _penalties(model))
             line[0] += level
             clues, expected = model.clues(cases, terms, line), terms @ line
             if len(model.parts) >= _SMALL:

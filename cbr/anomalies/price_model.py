@@ -4,7 +4,7 @@ It is fitted once for each fold of the parts, without them, so no part's price b
 """
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields
 from typing import NamedTuple, Self
 
@@ -14,6 +14,7 @@ from scipy.sparse import csr_array, hstack
 
 from cbr.anomalies.answers import Comparable
 from cbr.anomalies.regression import Trees
+from memory import vocabulary
 from memory.clustering.preparation import Floats, Preparation
 from memory.store.derived import Bundle
 
@@ -49,6 +50,8 @@ class PriceModel:
     common: Whole
     """The features that the trees see one by one."""
     suppliers: list[str]
+    premiums: Floats
+    """How many times the others' prices each supplier asks who is dear throughout; else NaN."""
     families: int
     usual_quantity: float | None
     usual_usage: float | None
@@ -113,11 +116,9 @@ class PriceModel:
             return None
         return float(np.clip(self.lines[:, 1 + self.part_standard.shape[1]].mean(), -1, 0))
 
-    def supplier_levels(self) -> Floats:
-        """The logarithm of what each supplier asks for like parts, relative to the average quote."""
-        levels = self.lines[:, self.lines.shape[1] - len(self.suppliers) :].mean(axis=0)
-        named = self.quote_supplier[self.quote_supplier >= 0]
-        return levels - (levels[named].mean() if len(named) else 0)
+    def premiums_of(self, suppliers: Iterable[str]) -> Floats:
+        known = dict(zip(map(vocabulary.fold, self.suppliers), self.premiums.tolist(), strict=True))
+        return np.array([known.get(vocabulary.fold(supplier), np.nan) for supplier in suppliers])
 
     def pack(self) -> Bundle:
         bundle = {each.name: getattr(self, each.name) for each in fields(self)}

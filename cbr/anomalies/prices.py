@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cbr.anomalies.price_model import PriceModel
+from cbr.anomalies.price_model import FEWEST_PRICED, PriceModel
 from cbr.anomalies.quotes import Money
 from cbr.anomalies.wording import figure, money
 from memory.clustering.preparation import Floats, count_parts
@@ -17,7 +17,7 @@ FLAGGED_ABOVE = 2.5
 _ALLOWANCE = np.log(1.2)
 _LEAST_UNDERCUT = 0.9
 _TOKEN_SHARE = 0.01
-_LEAST_PREMIUM, _LEAST_QUOTES = 1.15, 10
+_SUPPLIERS_NAMED = 5
 
 
 def with_expectations(paid: pd.DataFrame, quotes: pd.DataFrame, model: PriceModel | None) -> pd.DataFrame:
@@ -34,7 +34,7 @@ def with_expectations(paid: pd.DataFrame, quotes: pd.DataFrame, model: PriceMode
     return paid.join(pd.DataFrame(held, quotes.dropna(subset="price").index))
 
 
-def judge(paid: pd.DataFrame, designs: Designs, usage: Floats, band: Floats, unit: Money) -> pd.DataFrame:
+def judge(paid: pd.DataFrame, designs: Designs, usage: Floats, model: PriceModel | None, unit: Money) -> pd.DataFrame:
     """A row for each paid quote, which comes with the columns of `with_expectations`."""
     rows, price = paid["row"].to_numpy(), paid["price"]
     expected, spread = np.exp(paid["log_expected"].astype(float)), paid["spread"].astype(float)
@@ -43,23 +43,29 @@ def judge(paid: pd.DataFrame, designs: Designs, usage: Floats, band: Floats, uni
     score = (np.where(np.abs(errors[0]) < np.abs(errors[1]), *errors) - _ALLOWANCE) / spread
     high, low = (odd & (errors > 0)).all(axis=0), (odd & (errors < 0)).all(axis=0)
     undercut = paid["best_price"] <= _LEAST_UNDERCUT * price
+    premium = pd.Series(model.premiums_of(paid["supplier"]) if model else np.nan, paid.index)
+    # A rival's real quote for the part outranks what is usual for its supplier.
+    dear = (expected / premium <= _LEAST_UNDERCUT * price) & paid["best_price"].isna() & (high | ~odd.any(axis=0))
+    elsewhere = expected.where(high, price) / premium
     rules = {
         "placeholder": (paid["quoted"] == 0) | (low & (price < _TOKEN_SHARE * expected)),
         "no rate": price.isna(),
         "overpriced": high,
         "cheaper supplier": undercut,
+        "dear supplier": dear,
         "wrong record": odd.any(axis=0) & ~low,
         "low": low,
         "too few prices": expected.isna(),
     }
     verdict = np.select(list(rules.values()), list(rules), "fair")
-    excess = price - np.fmin(expected.where(high), paid["best_price"].where(undercut))
+    excess = price - np.fmin.reduce([expected.where(high), paid["best_price"].where(undercut), elsewhere.where(dear)])
+    band = model.band if model else np.zeros(2)
     table = pd.DataFrame(
         {
             "part": pd.Series(np.array(designs.parts, object)[rows], paid.index, "str"),
             "name": pd.Series(np.array(designs.names, object)[rows], paid.index, "str"),
             "score": score.fillna(0).round(3),
-            "flagged": np.isin(verdict, ["overpriced", "cheaper supplier", "placeholder"]),
+            "flagged": np.isin(verdict, ["overpriced", "cheaper supplier", "dear supplier", "placeholder"]),
             "verdict": verdict,
             "price": price.fillna(paid["quoted"]),
             "currency": paid["currency"].mask(price.notna(), unit.currency).replace("", None).astype("str"),
@@ -70,6 +76,7 @@ def judge(paid: pd.DataFrame, designs: Designs, usage: Floats, band: Floats, uni
             "high": expected * np.exp(band[1] * spread),
             "best_supplier": paid["best_supplier"].astype("str"),
             "best_price": paid["best_price"],
+            "supplier_premium": (premium.where(dear) - 1).round(2),
             "excess": excess,
             "usage": usage[rows],
             "saving": (excess * usage[rows]).round(2),
@@ -84,7 +91,7 @@ def price_table(
     model: PriceModel | None, paid: pd.DataFrame, designs: Designs, usage: Floats, slope: float | None, unit: Money
 ) -> pd.DataFrame:
     """Every priced part: flagged ones first, by the money at stake."""
-    table = judge(paid, designs, usage, model.band if model else np.zeros(2), unit)
+    table = judge(paid, designs, usage, model, unit)
     table["family_price"], table["comparables"] = np.nan, pd.Series(None, table.index, "str")
     notes = []
     if model:
@@ -93,15 +100,35 @@ def price_table(
         table["family_price"] = _family_prices(known, model.part_family[places], slope)
         alike = np.array(model.parts, object)[model.part_comparables[places]].tolist()
         table["comparables"] = pd.Series(list(map("; ".join, alike)), known.index, "str")
-        notes += _dear_suppliers(model)
     for currency, count in table["currency"][table["verdict"] == "no rate"].fillna("").value_counts().items():
         notes.append(
             f"Not compared: {count_parts(count)} priced in {currency or 'no named currency'}. "
             + _ask_rate(str(currency), unit)
         )
+    if (table["verdict"] == "too few prices").any():
+        notes.append(f"Fewer than {FEWEST_PRICED} parts have a price, so none is compared with other parts.")
     table = table.sort_values(["flagged", "saving", "excess", "score"], ascending=False, kind="stable")
     table.attrs = {"currency": unit.currency or None, "notes": notes}
     return table
+
+
+def dear_suppliers(table: pd.DataFrame) -> list[dict[str, Any]]:
+    """Each supplier who is dear throughout, with its parts in `table` and their premium in a year, largest first."""
+    dear = table.dropna(subset="supplier_premium")
+    elsewhere = dear["price"] - dear["excess"]  # an overpriced part's own excess is no part of the premium
+    dear = dear.assign(saving=elsewhere * dear["supplier_premium"] * dear["usage"])
+    totals = dear.groupby("supplier", as_index=False).agg(
+        premium=("supplier_premium", "first"), parts=("part", "size"), saving=("saving", "sum")
+    )
+    return totals.round({"saving": 2}).sort_values(["saving", "parts"], ascending=False).to_dict("records")
+
+
+def supplier_notes(suppliers: list[dict[str, Any]], currency: str | None) -> list[str]:
+    def worded(supplier: str, premium: float, parts: int, saving: float) -> str:
+        worth = f", or {money(saving, currency)} a year" if saving else ""
+        return f"{supplier} asks about {premium:.0%} more than others do for like parts: {count_parts(parts)}{worth}."
+
+    return [worded(**each) for each in suppliers[:_SUPPLIERS_NAMED]]
 
 
 def _family_prices(paid: pd.DataFrame, families: np.ndarray, slope: float | None) -> "pd.Series[float]":
@@ -115,22 +142,6 @@ def _family_prices(paid: pd.DataFrame, families: np.ndarray, slope: float | None
     middles = [first + middle + (middle >= rank) for middle in ((others - 1) // 2, others // 2)]
     median = levels[order].take(middles, mode="clip").mean(axis=0)
     return pd.Series(np.exp(median + allowance), paid.index).where((others > 0) & (families >= 0))
-
-
-def _dear_suppliers(model: PriceModel) -> list[str]:
-    """Expected prices allow for the supplier, so one who is dear throughout is named here."""
-    levels = np.exp(model.supplier_levels())
-    counts = np.bincount(model.quote_supplier + 1, minlength=len(levels) + 1)[1:]
-    dear = [
-        place
-        for place in np.argsort(-levels * counts)
-        if levels[place] >= _LEAST_PREMIUM and counts[place] >= _LEAST_QUOTES
-    ]
-    return [
-        f"{model.suppliers[place]} asks about {levels[place] - 1:.0%} more than is usual for like parts, over "
-        f"{counts[place]:,} prices. What is expected of its parts includes that."
-        for place in dear[:5]
-    ]
 
 
 def _ask_rate(currency: str, unit: Money) -> str:
@@ -156,6 +167,9 @@ def _reason(row: Any, unit: Money) -> Iterator[str]:
             )
             if row.fault:
                 yield f"Its record looks wrong too: {row.fault}"
+    if row.supplier_premium > 0:
+        yield f"{row.supplier} asks about {row.supplier_premium:.0%} more than other suppliers do for like parts."
+        yield f"Elsewhere it should cost about {money(row.price - row.excess)}."
     if row.best_price <= _LEAST_UNDERCUT * row.price:
         less = 1 - row.best_price / row.price
         yield f"{row.best_supplier} asks {money(row.best_price)} at the same quantity, {less:.0%} less."

@@ -45,12 +45,17 @@ def read_quotes(db: Connection, designs: Designs, parts: Iterable[str] | None = 
     rows = pd.Index(designs.parts).get_indexer(stored["part"])
     ordered = designs.measures.get("quantity", np.full(len(designs), np.nan))
     quantity = stored["quantity"].astype(float).fillna(pd.Series(ordered[rows]))
+    usual = pd.Series(_suppliers(designs)[rows], dtype="str")
+    # Spelt together, so that the parts table's ACME is the price list's Acme.
+    names = _one_spelling(pd.concat([stored["supplier"].astype("str").fillna(usual), usual]))
+    supplier, usual = names.iloc[: len(stored)], names.iloc[len(stored) :]
     quotes = pd.DataFrame(
         {
             "row": rows,
             "quoted": (stored["price"].astype(float) / stored["per"].astype(float)).clip(upper=1e60),
             "currency": stored["currency"].astype("str").fillna(""),
-            "supplier": _one_spelling(stored["supplier"].astype("str").fillna(pd.Series(_suppliers(designs)[rows]))),
+            "supplier": supplier,
+            "incumbent": (supplier == usual) & (usual != ""),
             "quantity": quantity.where(quantity > 0),
             "date": stored["date"].fillna("0001-01-01").to_numpy("str").astype("datetime64[D]"),
             "standing": stored[["supplier", "date", "quantity"]].isna().all(axis=1),
@@ -90,14 +95,15 @@ def carried(price: Floats, quantity: Floats, to: Floats, slope: float | None) ->
 def paid_quotes(quotes: pd.DataFrame, usage: Floats, slope: float | None) -> pd.DataFrame:
     """For each part the quote taken to be paid, with the `best_supplier` among the others and its `best_price`.
 
-    That quote is the part's standing price, which has no terms, or else the newest; of those, the one for the largest
-    quantity within a year's usage (or else the smallest quantity); of those, the dearest.
+    That quote is the part's standing price, which has no terms, or else one of the supplier that its record names; of
+    those, the newest; then the one for the largest quantity within a year's usage (or the smallest); then the dearest.
     """
     within = quotes["quantity"] <= usage[quotes["row"]]
     ranked = quotes.assign(
         usable=quotes["price"].notna(), within=within, fit=quotes["quantity"].where(within, -quotes["quantity"])
     )
-    ranked = ranked.sort_values(["row", "usable", "standing", "date", "within", "fit", "price"], na_position="first")
+    order = ["row", "usable", "standing", "incumbent", "date", "within", "fit", "price"]
+    ranked = ranked.sort_values(order, na_position="first")
     paid = quotes.loc[ranked.drop_duplicates("row", keep="last").index]
     return paid.join(_best_rivals(quotes, paid, slope), on="row")
 

@@ -19,5 +19,5 @@ def amount(measure: str, value: float, digits: int = 3) -> str:
     return figure(value, digits) + _UNITS.get(measure, "")
 
 
-def money(value: float) -> str:
-    return f"{value:,.2f}" if value >= 0.1 else figure(value)
+def money(value: float, currency: str | None = None) -> str:
+    return (f"{value:,.2f}" if value >= 0.1 else figure(value)) + (f" {currency}" if currency else "")

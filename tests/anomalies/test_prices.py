@@ -118,11 +118,42 @@ def test_another_currency_is_compared_only_at_a_given_rate(book, quoted):
     assert book.anomalies_stored().prices
 
 
-def test_a_supplier_who_is_dear_throughout_is_named(book):
-    parts = castings().assign(supplier=np.tile(["Acme", "Bolt", "Cast", "Dear"], 30))
-    parts.loc[parts["supplier"] == "Dear", "price"] *= 1.6
-    (note,) = load(book, parts).price_anomalies().attrs["notes"]
-    assert note.startswith("Dear asks about")
+@pytest.mark.parametrize("suppliers", [["Acme", "Bolt", "Cast", "Dear"], ["Acme", "Dear"]])
+def test_a_supplier_who_is_dear_throughout_is_listed_with_the_money(book, suppliers):
+    parts = castings().assign(supplier=np.resize(suppliers, 120))
+    fair = parts["price"][parts["supplier"] == "Dear"]
+    parts.loc[fair.index, "price"] *= 1.6
+    table = load(book, parts).price_anomalies()
+
+    assert flagged(table)["verdict"].to_dict() == dict.fromkeys(fair.index, "dear supplier")
+    saving, premium = pytest.approx(0.6 * fair.sum() * 1000, rel=0.15), pytest.approx(0.6, abs=0.11)
+    assert table.attrs["saving"] == saving
+    assert table.attrs["dear_suppliers"] == [
+        {"supplier": "Dear", "premium": premium, "parts": len(fair), "saving": saving}
+    ]
+    assert f"{len(fair)} parts, or {table.attrs['dear_suppliers'][0]['saving']:,.2f} a year" in table.attrs["notes"][0]
+    assert book.price_verdict(table["part"][0]).saving == pytest.approx(table["saving"][0])
+    assert book.price_anomalies(["shaft"]).attrs["dear_suppliers"][0]["parts"] == len(fair) / 3
+
+
+def test_a_supplier_is_not_dear_for_making_the_dear_parts(book):
+    parts = castings()
+    parts["supplier"] = np.where(parts["material"] == "bronze", "Bronze works", np.tile(["Acme", "Bolt"], 60))
+    assert set(load(book, parts).price_anomalies()["verdict"]) == {"fair"}
+
+
+@pytest.mark.parametrize(("share", "verdict"), [(1.15, "fair"), (0.8, "cheaper supplier")])
+def test_the_supplier_on_the_parts_record_is_the_one_paid(book, quoted, share, verdict):
+    book.import_parts(pd.DataFrame({"part": ["P001"], "supplier": ["ACME"]}))
+    book.put_price("P001", quoted, supplier="Acme", quantity=100, date="2024-01-01")
+    book.put_price("P001", quoted * share, supplier="Bolt", quantity=100, date="2024-06-01")
+    assert row(book, "P001")[["supplier", "verdict"]].tolist() == ["Acme", verdict]
+
+
+def test_a_design_beyond_a_few_like_parts_gets_a_range_in_proportion(book):
+    book.import_parts(pd.DataFrame({"part": list("ABCD"), "weight": [12, 12.2, 11.9, 12], "price": [100, 104, 98, 99]}))
+    found = book.expected_price(measures={"weight": 24})
+    assert 30 < found.low < 100 < 200 < found.high < 400
 
 
 @pytest.mark.parametrize("price", [0, 0.01])
