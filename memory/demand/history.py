@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memory.demand.periods import GRAINS, PER_YEAR, first_day, period_names, period_of, today, weekday
-from memory.demand.settled import settled_columns
+from memory.demand.returns import net_of_returns
+from memory.demand.settled import missing_columns, settled_columns
 from memory.errors import InputError
 from memory.records import Grain
 
@@ -17,6 +18,7 @@ YEARS_READ = 10
 """Older demand says little about next year's, and one mistyped date must not make the table huge."""
 _PARTS_AT_ONCE = 20_000
 _LONGEST_QUIET = 10
+_PERIODS_NAMED = 6
 
 
 @dataclass(frozen=True)
@@ -51,17 +53,8 @@ class History:
 
     @cached_property
     def demand(self) -> NDArray[np.float64]:
-        """Never negative: a return cancels the latest sales before it, or else one from before the history."""
-        rows = np.flatnonzero((self.booked < 0).any(axis=1))
-        if not len(rows):
-            return self.booked
-        netted, owed, demand = self.booked[rows], np.zeros(len(rows)), self.booked.copy()
-        for column in netted.T[::-1]:
-            net = column - owed
-            column[:] = np.maximum(net, 0)
-            owed = np.where(np.isnan(net), owed, np.maximum(-net, 0))
-        demand[rows] = netted
-        return demand
+        """Net of returns, and so never negative."""
+        return net_of_returns(self.booked, self.season)
 
     @property
     def season(self) -> int:
@@ -132,6 +125,11 @@ def build_history(parts: Sequence[str], ledgers: Sequence[Ledger], grain: Grain 
     _forget_unlaunched(demand, ledgers, int(first_day(periods.stop, grain)))
     latest = max(period_of(first_day(ledger.span.stop, ledger.grain) - 1, grain) for ledger in ledgers)
     notes = []
+    if len(missing := missing_columns(demand, PER_YEAR[grain])):
+        demand[:, missing] = np.nan
+        names = period_names(periods.start + missing, grain)
+        listed = ", ".join(names[:_PERIODS_NAMED]) + " and others" * (len(names) > _PERIODS_NAMED)
+        notes.append(f"No part has any demand in {listed}, so the figures are taken to be missing.")
     if latest >= periods.stop:
         notes.append(f"Demand from {period_names([periods.stop], grain)[0]} on is left out as unfinished.")
     return History(parts, grain, periods.start, demand, tuple(notes))

@@ -1,4 +1,4 @@
-"""Where a history really begins and ends, for tables whose dates do not tell.
+"""Where a history really begins, ends and has gaps, for tables whose dates do not tell.
 
 A monthly table does not say that its last month was cut off on the 10th, and one mistyped date stretches a list of
 transactions by years of zeros. Both show in how many parts had demand, and how much.
@@ -11,6 +11,8 @@ _BUSY = 20
 """Where fewer parts have demand in a usual period, a quiet one may be chance."""
 _QUIET = 0.05
 _WITNESSES = 5_000
+_FEW = 10
+_SHORT = 0.75
 
 
 def settled_columns(demand: NDArray[np.float64], season: int, cut_short: bool) -> slice:
@@ -31,13 +33,26 @@ def settled_columns(demand: NDArray[np.float64], season: int, cut_short: bool) -
     return slice(int(first), int(stop))
 
 
+def missing_columns(demand: NDArray[np.float64], season: int) -> NDArray[np.int64]:
+    """The periods in which a busy catalogue is silent, as between two extracts. A yearly shutdown is a true zero."""
+    active = np.count_nonzero(demand > 0, axis=0)
+    if active.all() or not active.any() or np.median(active[active > 0]) < _BUSY:
+        return np.empty(0, np.int64)
+    silent = np.flatnonzero((active == 0) & (demand == 0).any(axis=0))
+    drift = 1 if season > 12 else 0  # holidays move by a week from year to year
+    recurs = (np.abs(np.abs(silent[:, None] - silent) - season) <= drift).any(axis=1)
+    return silent[~recurs]
+
+
 def _is_last_short(demand: NDArray[np.float64], season: int) -> bool:
     """Whether the last total lies far below every one of the past year's, and of its usual steps."""
     year = demand[:, -season - 2 :]
     year = year[~np.isnan(year).any(axis=1)]
-    if len(year) < 10 or year.shape[1] < 7:
+    if len(year) < 2 or year.shape[1] < 7:
         return False
+    if len(year) < _FEW and np.mean(year[:, -1] < _SHORT * year[:, :-1].min(axis=1)) <= 0.5:
+        return False  # one part's collapse would show in so small a total
     sizes = np.abs(year).mean(axis=1, keepdims=True)
     *before, last = (year / np.where(sizes > 0, sizes, 1)).sum(axis=0)  # each part counts alike
     usual_step = np.sqrt(np.mean(np.diff(before) ** 2))
-    return bool(last < 0.75 * min(before) and last < before[-1] - 5 * usual_step)
+    return bool(last < _SHORT * min(before) and last < before[-1] - 5 * usual_step)

@@ -114,6 +114,28 @@ def test_a_last_month_far_below_all_others_is_unfinished(book):
     assert stored(book).demand.tolist() == demand[:, :-1].tolist()
 
 
+@pytest.mark.parametrize(("last", "kept"), [([60, 55, 65], 24), ([200, 0, 0], 24), ([200, 190, 0], 25), ([60], 25)])
+def test_among_a_few_parts_most_must_fall_short_for_a_month_to_be_unfinished(book, last, kept):
+    demand = np.random.default_rng(0).poisson(200, (len(last), 24))
+    book.import_demand(wide(np.column_stack([demand, last])))
+    assert stored(book).demand.shape[1] == kept
+
+
+def test_a_gap_between_extracts_is_unknown_and_a_yearly_shutdown_is_zero(book):
+    sold = [month for month in months(36) if not month.endswith("-08") and month not in months(3, "2022-09")]
+    book.import_demand(long(*((f"P{part}", month, 50) for part in range(30) for month in sold)))
+    assert list(remembered(book, "P1").values())[-6:] == [50, 0, None, None, None, 50]
+    forecast = book.forecast(1)
+    assert forecast["forecast"].tolist() == pytest.approx([50] * 30, rel=0.05)
+    assert "2022-09, 2022-10, 2022-11," in forecast.attrs["notes"][0]
+
+
+def test_an_order_that_comes_back_months_later_leaves_the_demand_in_between(book):
+    book.import_demand(wide({"A": [20] * 24 + [520, 20, 20, 20, -480, 20]}))
+    assert list(remembered(book, "A").values())[-6:] == [40, 20, 20, 20, 0, 20]
+    assert book.forecast(1)["forecast"][0] == pytest.approx(20, rel=0.1)
+
+
 def test_mistyped_years_do_not_add_years_of_zeros(book):
     rows = [(f"P{part}", month, 5) for part in range(30) for month in months(12)]
     book.import_demand(long(*rows, ("P1", "2015-03", 1), ("P1", "2022-03", 1)))
