@@ -3,8 +3,9 @@
 import base64
 import hashlib
 import json
-from collections import defaultdict, deque
-from collections.abc import Callable, Hashable, Iterable, Sequence
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import fields, replace
 
 from memory.errors import ConflictError, NotFoundError
@@ -13,6 +14,7 @@ from memory.records import Episode, Tally, check_episode
 from memory.store.changes import note_change
 from memory.store.database import AMONG, Connection, listed
 from memory.store.parts import read_revisions, require_revision
+from memory.store.recognition import recognise
 from memory.vocabulary import fold
 
 _FACTS = ("date", "defect", "cause", "cure", "outcome", "poured", "scrapped", "notes")
@@ -72,9 +74,10 @@ def read_defects(db: Connection, designs: Iterable[int]) -> list[tuple[int, str]
 
 def add_episode(db: Connection, episode: Episode) -> Episode:
     """Store a new episode, even if one just like it is on record."""
-    if episode.episode and _is_taken(db, episode.episode):
-        raise ConflictError(f"there is an episode {episode.episode!r} already", {"episode": ["is in use"]})
-    return _store(db, [episode])[0]
+    name = episode.episode or _as_id(os.urandom(10))
+    if _is_taken(db, name):
+        raise ConflictError(f"there is an episode {name!r} already", {"episode": ["is in use"]})
+    return _store(db, [replace(episode, episode=name)])[0]
 
 
 def replace_episode(db: Connection, old: Episode, new: Episode) -> Episode:
@@ -114,40 +117,10 @@ def _recognise(db: Connection, rows: Sequence[Episode]) -> list[Episode | None]:
     """The stored episode that each row stands for, if any. No episode is claimed twice."""
     ids = listed(row.episode for row in rows if row.episode)
     named = {old.episode: old for _, old in _select(db, f"WHERE episode IN {AMONG}", ids)}
-    found = [named.get(row.episode) for row in rows]
-    unnamed = [place for place, row in enumerate(rows) if not row.episode]
-    stored = read_episodes(db, {rows[place].part or "" for place in unnamed})
-    free = {old.episode: old for _, old in stored if old.episode not in named}
-
-    def claim(key: Callable[[Episode], Hashable], fits: Callable[[Episode, Episode], bool]) -> None:
-        waiting: dict[Hashable, deque[Episode]] = defaultdict(deque)
-        for old in free.values():
-            waiting[key(old)].append(old)
-        for place in unnamed:
-            if found[place] is None and free:
-                row = rows[place]
-                queue = waiting[key(row)]
-                at = next((at for at, old in enumerate(queue) if fits(old, row)), None)
-                if at is not None:
-                    found[place] = free.pop(queue[at].episode)
-                    del queue[at]
-
-    # Closest likeness first, so that sorting a file another way pairs its rows as before.
-    claim(lambda e: (_identity(e), e.outcome, e.poured, e.scrapped, e.notes, frozenset(e.conditions.items())), _agrees)
-    claim(_identity, lambda old, row: _filled_in(old, row) == old)
-    claim(_identity, _agrees)
-    claim(lambda episode: _identity(episode)[:3], _agrees)
-    return found
-
-
-def _identity(episode: Episode) -> tuple[str, ...]:
-    words = (fold(word or "") for word in (episode.defect, episode.cause, episode.cure))
-    return (episode.part or "", episode.date or "", *words)
-
-
-def _agrees(old: Episode, row: Episode) -> bool:
-    pairs = ((getattr(old, name), getattr(row, name)) for name in _WORDS)
-    return all(not before or not now or fold(before) == fold(now) for before, now in pairs)
+    unnamed = [row for row in rows if not row.episode]
+    stored = read_episodes(db, {row.part or "" for row in unnamed})
+    recognised = iter(recognise(unnamed, (old for _, old in stored if old.episode not in named)))
+    return [named.get(row.episode) if row.episode else next(recognised) for row in rows]
 
 
 def _filled_in(old: Episode, row: Episode) -> Episode:
@@ -182,21 +155,24 @@ def _store(db: Connection, episodes: Sequence[Episode]) -> list[Episode]:
 
 
 class _Ids:
-    """Ids made from what an episode says, so that the exports of two castbooks can be merged without a clash."""
+    """Ids made from all that a row says: one file gives the same ids in any castbook, and different rows others."""
 
     def __init__(self, db: Connection, reserved: set[str]) -> None:
         self._db, self._reserved = db, reserved
-        self._occurrences: dict[tuple[str, ...], int] = defaultdict(int)
+        self._occurrences: dict[str, int] = defaultdict(int)
 
     def new(self, episode: Episode) -> str:
-        identity = _identity(episode)
+        said = json.dumps(vars(episode) | {name: fold(getattr(episode, name) or "") for name in _WORDS}, sort_keys=True)
         while True:
-            self._occurrences[identity] += 1
-            digest = hashlib.blake2s(json.dumps([identity, self._occurrences[identity]]).encode()).digest()
-            name = "E-" + base64.b32encode(digest[:10])[:10].decode()
+            self._occurrences[said] += 1
+            name = _as_id(hashlib.blake2s(f"{said}{self._occurrences[said]}".encode()).digest())
             if name not in self._reserved and not _is_taken(self._db, name):
                 self._reserved.add(name)
                 return name
+
+
+def _as_id(noise: bytes) -> str:
+    return "E-" + base64.b32encode(noise[:10])[:10].decode()
 
 
 def _is_taken(db: Connection, episode: str) -> bool:

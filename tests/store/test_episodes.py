@@ -3,7 +3,7 @@ import json
 import pandas as pd
 import pytest
 
-from cbr import CastbookError, ConflictError, InputError, NotFoundError
+from cbr import Castbook, CastbookError, ConflictError, InputError, NotFoundError
 
 ROW = {"part": "A", "date": "2025-03-04", "defect": "misrun"}
 
@@ -103,3 +103,31 @@ def test_the_life_of_an_episode_through_the_command_and_the_api(book, run, clien
     assert client.get("/api/v1/episodes?cure=Widen%20Gate").json["episodes"][0]["outcome"] is None
     run("episode", "delete", episode)
     assert client.get(f"/api/v1/episodes/{episode}").status_code == 404
+
+
+def test_a_row_that_says_less_and_differs_is_another_run(book):
+    book.record("A", "misrun", date=ROW["date"], cure="raise temperature", poured=40, notes="mine", episode="NCR-1")
+    assert load(book, ROW | {"poured": 500, "notes": "another run"}) == (1, 0, 0)
+    assert (book.episode("NCR-1").poured, book.episode("NCR-1").notes) == (40, "mine")
+
+
+def test_rows_are_told_apart_by_their_conditions_when_they_come_back_filled_in(book):
+    rows = [ROW | {"temperature": 1300 + n} for n in range(3000)]
+    load(book, *rows)
+    before = {e.episode: e.conditions for e in book.episodes(limit=3000).episodes}
+    assert load(book, *(row | {"cure": "widen gate"} for row in reversed(rows))) == (0, 3000, 0)
+    assert {e.episode: e.conditions for e in book.episodes(limit=3000).episodes} == before
+
+
+def test_the_exports_of_two_castbooks_merge_without_loss(book, tmp_path):
+    with Castbook(tmp_path / "other.db") as other:
+        for each, poured in ((book, 40), (other, 90)):
+            each.record("A", "misrun", cure="widen gate", create_part=True)
+            each.import_episodes(pd.DataFrame([ROW | {"poured": poured}]))
+        book.import_episodes(other.export("episodes"))
+    assert book.episodes().total == 4
+
+
+def test_a_code_typed_as_a_condition_stays_text(book, run):
+    run("record", "--part", "A", "-c", "heat=007", "-c", "lot=1E5", "-c", "operator=Nan", "-c", "draft=-0.5")
+    assert book.episodes().episodes[0].conditions == {"heat": "007", "lot": "1E5", "operator": "Nan", "draft": -0.5}
