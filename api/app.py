@@ -26,6 +26,7 @@ from api.routes import (
     upkeep,
 )
 from api.security import Tokens, protect
+from api.writers import limit_writers
 from cbr import Castbook, __version__
 from cbr.schemas import Either, answer_schema
 
@@ -50,6 +51,7 @@ def create_app(book: Castbook, tokens: Tokens | None = None) -> Flask:
     """Without tokens it answers only to loopback names."""
     app = Flask(__name__, static_folder=None)
     protect(app, tokens or Tokens())
+    limit_writers(app)
     app.config["MAX_CONTENT_LENGTH"] = UPLOAD_BYTES
     app.extensions.update(castbook=book, jobs=Jobs())
     app.url_map.converters["id"] = _Id

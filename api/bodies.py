@@ -3,12 +3,12 @@
 import json
 from typing import Any, ClassVar
 
-from flask import Request
+from flask import Request, request
 from marshmallow import RAISE, missing
 from webargs.flaskparser import FlaskParser
 from werkzeug.exceptions import BadRequest, UnsupportedMediaType
 
-from cbr import LimitError
+from cbr import InputError, LimitError
 from cbr.limits import BATCH
 
 JSON_BYTES = 8 * 2**20
@@ -35,6 +35,14 @@ class StrictParser(FlaskParser):
             raise BadRequest(f"the body is not JSON: {error}") from None
         _check_shape(document, "body", NESTING)
         return document
+
+
+def refuse_misplaced(*, query: bool, body: bool = False) -> None:
+    """An argument in the wrong place would be ignored, and a write would then hit the wrong record."""
+    if query and request.query_string:
+        raise InputError.at(next(iter(request.args), "query"), "belongs in the JSON body, not in the query")
+    if body and request.content_length:
+        raise InputError.at("body", f"a {request.method} request takes its arguments in the query, not in a body")
 
 
 def _check_shape(value: Any, name: str, depth_left: int) -> None:

@@ -3,6 +3,7 @@
 import logging
 import secrets
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -37,7 +38,7 @@ class Job:
         self.id, self.operation, self._results = secrets.token_hex(12), operation, results
         self.answer: Any = None
         self.error: Exception | None = None
-        self.finished = threading.Event()
+        self.finished, self.ended = threading.Event(), 0.0
         self._stages: list[Stage] = []
 
     def run(self, work: Callable[[], Any]) -> None:
@@ -49,6 +50,7 @@ class Job:
                 log.exception("job %s failed", self.operation)
             self.error = error
         finally:
+            self.ended = time.monotonic()
             self.finished.set()
 
     def status(self) -> JobStatus:
@@ -75,7 +77,10 @@ class Jobs:
         """Run `work` in a thread. Its answer will be at `results` followed by the job's id."""
         job = Job(operation, results)
         with self._lock:
-            finished = [each.id for each in self._jobs.values() if each.finished.is_set()]
+            ended = sorted(
+                (each for each in self._jobs.values() if each.finished.is_set()), key=lambda each: each.ended
+            )
+            finished = [each.id for each in ended]
             if len(self._jobs) - len(finished) >= MOST_RUNNING:
                 raise TooManyRequests(f"{MOST_RUNNING} jobs are running, which is the limit; try again when one ends")
             for old in finished[:-MOST_KEPT]:

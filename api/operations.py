@@ -11,7 +11,7 @@ from flask import Response, send_file
 from flask_smorest import Blueprint
 from marshmallow import Schema, fields, validate
 
-from api.bodies import StrictParser
+from api.bodies import StrictParser, refuse_misplaced
 from api.context import PREFIX, current_book, current_jobs
 from api.jobs import JobStatus
 from cbr import ConflictError, NotFoundError
@@ -81,6 +81,7 @@ class Operations(Blueprint):
         start = self.results(path, method.__name__, answer_type(method))
 
         def view(arguments: dict[str, Any]) -> Response:
+            refuse_misplaced(query=True)
             return start(partial(method, current_book(), **arguments))
 
         view = self.arguments(argument_schema(method, leave_out), required=False)(self.answers(JobStatus, 202)(view))
@@ -133,6 +134,7 @@ class Operations(Blueprint):
             schemas["query"] = type(own.__name__, (own, Paging), {}) if own else Paging
 
         def view(**arguments: Any) -> Response:
+            refuse_misplaced(query="query" not in schemas, body=in_query)
             paging = {name: arguments.pop(name) for name in ("offset", "limit", "format") if answer is Table}
             result = method(current_book(), **arguments)
             return (

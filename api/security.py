@@ -80,6 +80,12 @@ def sign_out(response: Response) -> None:
     response.delete_cookie(COOKIE)
 
 
+def is_write() -> bool:
+    """Whether this request may change records: any but a GET does, unless its view says that it only reads."""
+    view = current_app.view_functions.get(request.endpoint or "")
+    return bool(view) and request.method not in ("GET", "HEAD", "OPTIONS") and not getattr(view, "only_reads", False)
+
+
 def is_loopback(host: str) -> bool:
     try:
         return host.lower() == "localhost" or ipaddress.ip_address(host.strip("[]")).is_loopback
@@ -112,7 +118,7 @@ def _admit() -> None:
         raise Unauthorized(
             "this castbook needs a token: send `Authorization: Bearer …`", www_authenticate=WWWAuthenticate("bearer")
         )
-    if view and request.method not in ("GET", "HEAD", "OPTIONS") and not getattr(view, "only_reads", False):
+    if is_write():
         raise Forbidden("this token is read-only")
 
 

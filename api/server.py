@@ -14,6 +14,7 @@ import waitress
 from api.app import create_app
 from api.bodies import UPLOAD_BYTES
 from api.security import Tokens, is_loopback
+from api.writers import THREADS
 from cbr import Castbook, CastbookError, InputError
 
 log = logging.getLogger("castbook")
@@ -30,7 +31,7 @@ def serve(book: Castbook, host: str, port: int, tokens: Tokens, announce: Callab
             _logged(create_app(book, tokens)),
             host=address,
             port=port,
-            threads=8,
+            threads=THREADS,
             max_request_body_size=2 * UPLOAD_BYTES,
             asyncore_use_poll=True,
             ident="castbook",

@@ -11,6 +11,7 @@ from memory.progress import stage
 from memory.records import check_features, check_measures
 from memory.store.database import Store
 from memory.store.designs import read_part
+from memory.store.packing import read_measure_names
 
 Answer = TypeVar("Answer")
 
@@ -42,12 +43,22 @@ def asked_design(
     store: Store, features: Sequence[str] | None, measures: Mapping[str, float] | None, part: str | None = None
 ) -> Design:
     """Check a question's design. A stored part brings its features and physical measures; those given add to them."""
-    design = Design(check_features(features), in_standard_units(check_measures(measures)), None)
+    design = Design(check_features(features), given_measures(store, measures), None)
     if part is None:
         return design
     with store.reading() as db:
         stored = read_part(db, check_name("part", part))
     return Design([*stored.features, *design.features], physical(stored.measures) | design.measures, stored.part)
+
+
+def given_measures(store: Store, measures: Mapping[str, float] | None, field: str = "measures") -> dict[str, float]:
+    """Checked, and as an import would store them: `weight_g=500` is `weight=0.5`. A stored name means that measure."""
+    checked = check_measures(measures, field)
+    standard = in_standard_units(checked) if checked else checked
+    if standard.keys() == checked.keys() or not store.exists:
+        return standard
+    with store.reading() as db:
+        return in_standard_units(checked, read_measure_names(db).values())
 
 
 def physical(measures: Mapping[str, Any]) -> dict[str, Any]:

@@ -136,11 +136,14 @@ def convert(values: Any, factor: Any) -> Any:
         return np.where(np.equal(factor, 1), values, np.round(product * scale) / scale)
 
 
-def in_standard_units(measures: Mapping[str, float]) -> dict[str, float]:
-    """Checked measures as an import would store them: `weight_g=500` is `weight=0.5`."""
+def in_standard_units(measures: Mapping[str, float], stored: Collection[str] = ()) -> dict[str, float]:
+    """Checked measures as an import would store them: `weight_g=500` is `weight=0.5`. A `stored` name is kept."""
+    split = split_units(measures, set(stored) - {"weight"}) | {
+        name: (name, None) for name in measures if name in stored
+    }
     return {
         name: float(convert(measures[given], unit.factor)) if unit else measures[given]
-        for given, (name, unit) in split_units(measures).items()
+        for given, (name, unit) in split.items()
     }
 
 

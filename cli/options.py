@@ -1,5 +1,6 @@
 """Options and arguments that several commands share."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -30,10 +31,8 @@ def number(text: str) -> float:
 
 
 def number_or_text(text: str) -> float | str:
-    try:
-        return float(text)
-    except ValueError:
-        return text
+    """Codes such as 007 and 1E5 stay text."""
+    return float(text) if re.fullmatch(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?", text) else text
 
 
 def pairs_option(*names: str, value: Callable[[str], Any] = number, metavar: str = "NAME=VALUE", help: str) -> Command:

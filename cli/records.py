@@ -10,7 +10,7 @@ from cli.output import emit, note, print_table, say
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from cbr.front.records import Episode, EpisodeList, Part, PartList, Price
+    from cbr.front.records import DeletedPart, Episode, EpisodeList, Part, PartList, Price
 
 revision_option = click.option("--revision", help="A revision other than the latest.")
 kind_argument = click.argument("kind", type=click.Choice(["defect", "cause", "cure"]))
@@ -92,11 +92,12 @@ def put_part(features: tuple[str, ...], measures: dict[str, float], as_json: boo
 @json_option
 def delete_part(as_json: bool, **arguments: Any) -> None:
     """Delete a part with its prices, demand and attachments."""
-    emit(
-        open_book().delete_part(**arguments),
-        as_json,
-        lambda gone: say(f"Deleted {gone.part} and {gone.episodes} episodes"),
-    )
+
+    def show(gone: "DeletedPart") -> None:
+        what = f"revision {gone.revision} of {gone.part}" if gone.revision else gone.part
+        say(f"Deleted {what}" + (f", with episodes: {gone.episodes:,}" if gone.episodes else ""))
+
+    emit(open_book().delete_part(**arguments), as_json, show)
 
 
 @click.command()

@@ -1,5 +1,6 @@
 """The searchable state of the parts: a stored snapshot with its tree, and the few parts changed since."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -50,6 +51,7 @@ class Catalogue:
         """The snapshot's designs whose parts have changed or gone."""
         self.recent: Segment | None = None
         self._valid: Mask = snapshot.segment.index.everything
+        self._left: Counter[int] = Counter()  # the features of the outdated designs
         self._homes: dict[frozenset[str], int] = {}
 
     def after(self, version: int, changed: frozenset[str], recent: Designs) -> "Catalogue":
@@ -59,24 +61,37 @@ class Catalogue:
         new.version, new.changed, new.outdated = version, changed, self.outdated + outdated
         new.recent = Segment.build(recent, base.index.scales) if len(recent) else None
         new._valid = self._valid & ~base.index.mask(outdated) if outdated else self._valid
+        new._left = self._left.copy()
+        new._left.update(feature for design in outdated for feature in base.features(design))
         new._homes = self._homes
         return new
 
     def __len__(self) -> int:
         return len(self.snapshot.segment) - len(self.outdated) + len(self.recent or ())
 
-    @cached_property
+    @property
     def segments(self) -> tuple[Segment, ...]:
         return (self.snapshot.segment, self.recent) if self.recent else (self.snapshot.segment,)
 
     @cached_property
-    def spellings(self) -> dict[str, str]:
-        """The user's spelling of each feature, by its key."""
-        return {k: name for s in self.segments for k, name in zip(s.index.feature_keys, s.feature_names, strict=True)}
+    def spellings(self) -> Mapping[str, str]:
+        """The user's spelling of each feature that some part has, by its key."""
+        base, recent = self.snapshot.segment, self.recent.spellings if self.recent else {}
+        gone = {base.index.feature_keys[f] for f, count in self._left.items() if count == base.frequencies[f]}
+        if gone <= recent.keys() <= base.spellings.keys():
+            return base.spellings
+        spellings = base.spellings | recent
+        for key in gone - recent.keys():
+            del spellings[key]
+        return spellings
 
     @cached_property
     def measures(self) -> frozenset[str]:
-        return frozenset(name for segment in self.segments for name in segment.index.scales)
+        """Those that some part has."""
+        base = self.snapshot.segment
+        left = np.isfinite(base.index.arrays.values[:, self.outdated]).sum(axis=1)
+        kept = [name for name, lost in zip(base.index.scales, left, strict=True) if base.measured[name] > lost]
+        return frozenset(kept).union(self.recent.measured if self.recent else ())
 
     def search(self, query: Query, limit: int, among: Mask | None = None) -> list[Hit]:
         """The best matches, ties by part id. `among` limits the snapshot's designs; recent parts always take part."""
@@ -102,9 +117,8 @@ class Catalogue:
         """How many parts have each feature, by its key."""
         base = self.snapshot.segment
         counts = dict(zip(base.index.feature_keys, base.frequencies.tolist(), strict=True))
-        for design in self.outdated:
-            for key in base.keys(design):
-                counts[key] -= 1
+        for feature, count in self._left.items():
+            counts[base.index.feature_keys[feature]] -= count
         if self.recent:
             for key, count in zip(self.recent.index.feature_keys, self.recent.frequencies.tolist(), strict=True):
                 counts[key] = counts.get(key, 0) + count

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import Any, TypeVar, cast
 
 from numba import njit, types
@@ -31,7 +31,8 @@ class _LightCache(FunctionCache):
 def kernel(function: Function) -> Function:
     """Compile `function`. Nothing checks its bounds, so its caller must; division by zero gives inf or NaN."""
     compiled = njit(nogil=True, error_model="numpy")(function)
-    compiled._cache = _LightCache(function)  # type: ignore[attr-defined]
+    with suppress(RuntimeError):  # no folder for a cache can be written, so each process compiles anew
+        compiled._cache = _LightCache(function)  # type: ignore[attr-defined]
     return cast(Function, compiled)
 
 

@@ -32,9 +32,8 @@ def check_whole(field: str, value: int, least: int, most: int = 2**53) -> int:
     return int(value)
 
 
-def check_page(offset: int, limit: int) -> None:
-    check_whole("offset", offset, 0)
-    check_whole("limit", limit, 1, PAGE_SIZE)
+def check_page(offset: int, limit: int) -> tuple[int, int]:
+    return check_whole("offset", offset, 0), check_whole("limit", limit, 1, PAGE_SIZE)
 
 
 def check_number(field: str, value: float) -> float:

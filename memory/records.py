@@ -3,7 +3,7 @@
 import datetime
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Literal, get_args
 
 import numpy as np
@@ -212,15 +212,18 @@ def check_conditions(conditions: Mapping[str, float | str]) -> dict[str, float |
 
 def check_price(price: Price) -> Price:
     """The quote as it is stored. A price of zero is kept: it is a placeholder that a buyer wants to hear of."""
-    if limits.check_number("price", price.price) < 0:
-        raise InputError.at("price", f"must not be negative, not {price.price}")
-    if limits.check_number("per", price.per) <= 0:
-        raise InputError.at("per", f"must be above zero, not {price.per}")
-    if price.quantity is not None and limits.check_number("quantity", price.quantity) < 0:
-        raise InputError.at("quantity", f"must not be negative, not {price.quantity}")
+    amount, per = limits.check_number("price", price.price), limits.check_number("per", price.per)
+    quantity = None if price.quantity is None else limits.check_number("quantity", price.quantity)
+    for name, value in (("price", amount), ("quantity", quantity or 0)):
+        if value < 0:
+            raise InputError.at(name, f"must not be negative, not {value:g}")
+    if per <= 0:
+        raise InputError.at("per", f"must be above zero, not {per:g}")
     currency = limits.check_text("currency", price.currency)
-    return replace(
-        price,
+    return Price(
+        price=amount,
+        quantity=quantity,
+        per=per,
         part=limits.check_name("part", price.part),
         supplier=limits.check_text("supplier", price.supplier),
         date=check_date(price.date),

@@ -16,13 +16,18 @@ from memory.vocabulary import fold
 
 
 class Segment:
-    """It never changes. A design is a place in it, and places follow part ids."""
+    """It never changes. A design is a place in it, and places follow part ids.
+
+    `frequencies` and `measured` count the designs that have each feature and each measure.
+    """
 
     def __init__(self, bundle: Mapping[str, Any]) -> None:
         self.bundle = bundle
         self.index = SearchIndex(bundle)
         self.parts, self.names = Texts(bundle, "part"), Texts(bundle, "name")
         self.feature_names: list[str] = bundle["feature_names"]
+        self.frequencies: NDArray[np.int64] = bundle["frequencies"]
+        self.measured: dict[str, int] = bundle["measured"]
         # Memory views give plain ints, several times quicker than numpy does one at a time.
         self.ids = bundle["ids"].data
         self._starts, self._features = self.index.arrays.starts.data, self.index.arrays.features.data
@@ -34,6 +39,8 @@ class Segment:
             | Texts.bundle("part", designs.parts)
             | Texts.bundle("name", [name or "" for name in designs.names])
             | {"feature_names": designs.feature_names, "ids": designs.ids}
+            | {"frequencies": np.bincount(designs.features, minlength=len(designs.feature_keys))}
+            | {"measured": {name: int(np.isfinite(values).sum()) for name, values in designs.measures.items()}}
         )
 
     def __len__(self) -> int:
@@ -54,6 +61,5 @@ class Segment:
         return frozenset(map(fold, self.spelled(design)))
 
     @cached_property
-    def frequencies(self) -> NDArray[np.int64]:
-        """How many designs have each feature."""
-        return np.bincount(self.index.arrays.features, minlength=len(self.feature_names))
+    def spellings(self) -> dict[str, str]:
+        return dict(zip(self.index.feature_keys, self.feature_names, strict=True))

@@ -1,13 +1,15 @@
 """When two spellings are the same word."""
 
 import difflib
-import heapq
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import pairwise
 from typing import Literal
+
+import numpy as np
 
 from memory import atlas
 
@@ -31,17 +33,28 @@ def measure_name(text: str) -> str:
 def nearest_spellings(word: str, known: Iterable[str], limit: int = 3) -> tuple[str, ...]:
     """The known words that `word` may be a slip for, or a piece of, likeliest first."""
     wanted = fold(word)
-    spellings = {fold(name): name for name in known}
-    pairs = {wanted[i : i + 2] for i in range(max(len(wanted) - 1, 1))}
-
-    def unlikeness(key: str) -> tuple[int, int, str]:
-        return -sum(map(key.__contains__, pairs)), abs(len(key) - len(wanted)), key
-
-    # difflib takes seconds over a large vocabulary, so it sees only the words with most pairs of letters in common.
-    shortlist = heapq.nsmallest(_SHORTLIST, spellings, key=unlikeness)
+    spellings = {fold(name): name for name in _shortlist(wanted, list(known))}
+    shortlist = list(spellings)
     close = difflib.get_close_matches(wanted, shortlist, limit, cutoff=0.7)
     close += [key for key in shortlist if len(wanted) > 2 and wanted in key and key not in close]
     return tuple(spellings[key] for key in close[:limit])
+
+
+def _shortlist(wanted: str, known: list[str]) -> list[str]:
+    """The words with most pairs of letters in common, since difflib takes seconds over a large vocabulary."""
+    if len(known) <= _SHORTLIST:
+        return known
+    letters, own = (
+        np.frombuffer(text.encode("utf-16-le", "replace"), np.uint16)
+        for text in ("\0".join(known).casefold() + "\0\0", wanted)
+    )
+    ends = np.flatnonzero(letters == 0)[: len(known)]
+    shared = np.zeros(len(known), np.int64)
+    for first, second in set(pairwise(own[:_SHORTLIST].tolist())):
+        places = np.flatnonzero((letters[:-1] == first) & (letters[1:] == second))
+        shared[np.searchsorted(ends, places).clip(max=len(known) - 1)] += 1
+    unlikeness = np.abs(np.diff(ends, prepend=-1) - 1 - len(own)) - shared * 2**20
+    return [known[place] for place in np.argsort(unlikeness, kind="stable")[:_SHORTLIST]]
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import get_args
 
 from cbr.front.base import Front
-from cbr.units import in_standard_units
+from cbr.question import given_measures
 from memory import limits
 from memory.errors import InputError
 from memory.records import (
@@ -17,12 +17,10 @@ from memory.records import (
     Status,
     check_episode,
     check_features,
-    check_measures,
     check_price,
 )
 from memory.store import designs, episodes, parts, prices
 from memory.store.aliases import read_vocabulary
-from memory.store.database import Connection
 from memory.vocabulary import Kind
 
 
@@ -63,7 +61,7 @@ class Records(Front):
 
     def parts(self, search: str = "", *, offset: int = 0, limit: int = 100) -> PartList:
         """Parts in order of id: all, or those with every word of `search` in their id or name."""
-        limits.check_page(offset, limit)
+        offset, limit = limits.check_page(offset, limit)
         words = (limits.check_text("search", search) or "").split()
         limits.check_count("search", words, 20)
         with self._store.reading() as db:
@@ -96,7 +94,7 @@ class Records(Front):
                 limits.check_name("attributes", k): limits.check_text("attributes", v) for k, v in attributes.items()
             }
             attributes = {key: text for key, text in texts.items() if text}
-        sizes = None if measures is None else in_standard_units(check_measures(measures))
+        sizes = None if measures is None else given_measures(self._store, measures)
         if sizes and "price" in sizes:
             raise InputError.at("measures", "price is not a measure: give it as `price`")
         with self._store.writing(create=True) as db:
@@ -139,7 +137,7 @@ class Records(Front):
         limit: int = 100,
     ) -> EpisodeList:
         """Episodes, newest first: all, or those of a part, defect, cause or cure."""
-        limits.check_page(offset, limit)
+        offset, limit = limits.check_page(offset, limit)
         with self._store.reading() as db:
             vocabulary = read_vocabulary(db)
 
@@ -178,7 +176,6 @@ class Records(Front):
         with self._store.writing(create=create_part or not new.part) as db:
             if create_part and new.part:
                 parts.import_parts(db, PartBatch([new.part], [new.revision]))
-            _require_part(db, new.part, new.revision)
             return episodes.add_episode(db, new)
 
     def update_episode(
@@ -218,7 +215,6 @@ class Records(Front):
             kept = old if part in (None, old.part) else replace(old, revision=None)
             changes = {name: value for name, value in given.items() if value is not None}
             new = check_episode(replace(kept, **changes, conditions=old.conditions | dict(conditions or {})))
-            _require_part(db, new.part, new.revision)
             return episodes.replace_episode(db, old, new)
 
     def delete_episode(self, episode: str) -> Episode:
@@ -247,7 +243,7 @@ class Records(Front):
         """Add a quote for `per` pieces, or correct the one with this supplier, date, quantity and currency."""
         quote = check_price(Price(part, price, supplier, date, quantity, currency, per))
         with self._store.writing() as db:
-            _require_part(db, quote.part, None)
+            designs.read_part(db, quote.part)
             prices.import_prices(db, [quote])
         return quote
 
@@ -263,8 +259,3 @@ class Records(Front):
         """Delete the quote with this supplier, date, quantity and currency. The answer is what was deleted."""
         with self._store.writing() as db:
             return prices.delete_price(db, check_price(Price(part, 0, supplier, date, quantity, currency)))
-
-
-def _require_part(db: Connection, part: str | None, revision: str | None) -> None:
-    if part:
-        designs.read_part(db, part, revision)

@@ -101,5 +101,5 @@ class Retrieval(Front):
 
     def cluster(self, cluster: int, *, offset: int = 0, limit: int = 50) -> ClusterDetail:
         """One cluster: its centre, largest children, nearest clusters, defect rates and a page of its members."""
-        limits.check_page(offset, limit)
+        offset, limit = limits.check_page(offset, limit)
         return self.tree(cluster).detail(self._shelf, offset, limit)

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, get_args
 
 from cbr.front.base import Front
-from cbr.question import BatchQuery, Design, answer_each, asked_design
+from cbr.question import BatchQuery, Design, answer_each, asked_design, given_measures
 from cbr.troubleshooting.answers import (
     Alias,
     AliasList,
@@ -21,7 +21,7 @@ from cbr.troubleshooting.answers import (
 )
 from memory import limits
 from memory.errors import InputError
-from memory.records import check_conditions, check_features, check_measures
+from memory.records import check_conditions, check_features
 from memory.store import aliases
 from memory.store.episodes import has_episodes
 from memory.vocabulary import Kind
@@ -82,7 +82,11 @@ class Troubleshooting(Front):
         """
         from cbr.troubleshooting.what_if import what_if
 
-        changes = check_features(add, "add"), check_features(remove, "remove"), check_measures(resize, "resize")
+        changes = (
+            check_features(add, "add"),
+            check_features(remove, "remove"),
+            given_measures(self._store, resize, "resize"),
+        )
         design = self._design(features, measures, part)
         return what_if(self._keeper.assessor(), design, *changes)
 

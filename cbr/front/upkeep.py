@@ -10,12 +10,9 @@ from cbr.front.base import Front
 from memory.errors import NotFoundError
 from memory.progress import stage
 from memory.store.database import FORMAT_VERSION
-from memory.store.derived import derived_lags, derived_versions, drop_derived
+from memory.store.derived import KEPT, derived_lags, derived_versions, drop_derived
 from memory.store.designs import count_parts
 from memory.store.integrity import count_records, holds_records, record_problems
-
-KEPT = "kept "
-"""Derived data named so outlives a rebuild, because users have come to know its ids."""
 
 
 @dataclass(frozen=True)

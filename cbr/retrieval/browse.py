@@ -117,7 +117,8 @@ class Cluster:
         return child
 
     def _spelled(self, keys: list[str]) -> tuple[str, ...]:
-        return tuple(self._tree.catalogue.spellings[key] for key in keys)
+        catalogue = self._tree.catalogue  # a centre may keep a feature that no part has any more
+        return tuple(catalogue.snapshot.segment.spellings.get(key) or catalogue.spellings[key] for key in keys)
 
 
 def known_names(catalogue: Catalogue, search: str, limit: int) -> KnownNames:

@@ -6,7 +6,7 @@ from typing import NamedTuple, get_args
 
 import numpy as np
 
-from cbr.question import Design
+from cbr.question import Design, given_measures
 from cbr.retrieval.answers import Degree, Match, Search, Similar
 from cbr.unknown import Unknown, respell, unknown_notes
 from memory import limits
@@ -18,7 +18,7 @@ from memory.search.similarity import Query
 from memory.store.aliases import read_vocabulary
 from memory.store.database import Store
 from memory.store.episodes import read_defects
-from memory.vocabulary import fold, measure_name
+from memory.vocabulary import fold
 
 HEAVIEST = 1e6
 DESCENT_WIDTH = 32
@@ -48,7 +48,7 @@ _SEARCHES = get_args(Search)
 
 def find_similar(store: Store, catalogue: Catalogue, design: Design, options: Options) -> Similar:
     asked = _by_key(catalogue, design.features)
-    query, unknown = _as_query(catalogue, design, asked, options)
+    query, unknown = _as_query(store, catalogue, design, asked, options)
     among, visited = _descend(catalogue, query, options) if options.search == "tree" else (None, None)
     hits = catalogue.search(query, options.limit + bool(design.part), among)
     if design.part:
@@ -68,7 +68,7 @@ def _by_key(catalogue: Catalogue, features: Sequence[str]) -> dict[str, str]:
 
 
 def _as_query(
-    catalogue: Catalogue, design: Design, asked: dict[str, str], options: Options
+    store: Store, catalogue: Catalogue, design: Design, asked: dict[str, str], options: Options
 ) -> tuple[Query, tuple[Unknown, ...]]:
     query, named, measures = Query(list(asked)), asked, set(design.measures)
     if design.measures:
@@ -76,7 +76,7 @@ def _as_query(
     if options.require or options.exclude or options.ranges or options.weights:
         require, exclude = (_by_key(catalogue, check_features(getattr(options, f), f)) for f in ("require", "exclude"))
         weighted, weights = _weights(catalogue, options.weights or {})
-        ranges = _ranges(options.ranges or {})
+        ranges = _ranges(store, options.ranges or {})
         if asked and not any(weights.get(key, 1) for key in asked):
             raise InputError.at("weights", "at least one of the design's features needs a weight above zero")
         query = query._replace(weights=weights, require=list(require), exclude=list(exclude), ranges=ranges)
@@ -101,18 +101,18 @@ def _weights(catalogue: Catalogue, weights: Mapping[str, float]) -> tuple[dict[s
     return named, checked
 
 
-def _ranges(ranges: Mapping[str, Sequence[float | None]]) -> dict[str, tuple[float, float]]:
+def _ranges(store: Store, ranges: Mapping[str, Sequence[float | None]]) -> dict[str, tuple[float, float]]:
     limits.check_count("ranges", ranges, limits.MEASURES)
     checked = {}
     for name, ends in ranges.items():
         field = f"ranges.{limits.check_name('ranges', name)}"
         if not isinstance(ends, list | tuple) or len(ends) != 2:
             raise InputError.at(field, "must be a pair, (least, greatest); None leaves an end open")
-        low = -math.inf if ends[0] is None else limits.check_number(field, ends[0])
-        high = math.inf if ends[1] is None else limits.check_number(field, ends[1])
-        if low > high:
-            raise InputError.at(field, f"starts at {low:g}, above its end {high:g}")
-        checked[measure_name(name)] = low, high
+        low, high = ({} if end is None else given_measures(store, {name: end}, "ranges") for end in ends)
+        for measure in low | high:
+            checked[measure] = low.get(measure, -math.inf), high.get(measure, math.inf)
+            if checked[measure][0] > checked[measure][1]:
+                raise InputError.at(field, f"starts at {ends[0]:g}, above its end {ends[1]:g}")
     return checked
 
 
@@ -163,7 +163,9 @@ def _defects(store: Store, designs: list[int]) -> dict[int, tuple[str, ...]]:
     with store.reading() as db:
         rows = read_defects(db, designs)
         vocabulary = read_vocabulary(db)
-    found: dict[int, dict[str, str]] = {}
+    spellings: dict[str, str] = {}
+    found: dict[int, set[str]] = {}
     for design, defect in rows:
-        found.setdefault(design, {}).setdefault(vocabulary.key("defect", defect), vocabulary.spelling("defect", defect))
-    return {design: tuple(sorted(names.values(), key=fold)) for design, names in found.items()}
+        name = spellings.setdefault(vocabulary.key("defect", defect), vocabulary.spelling("defect", defect))
+        found.setdefault(design, set()).add(name)
+    return {design: tuple(sorted(names, key=fold)) for design, names in found.items()}

@@ -9,7 +9,7 @@ from collections.abc import Collection
 from memory.store.database import AMONG, Connection, listed
 
 RECORD_TOPICS = ("parts", "episodes", "prices", "demand", "aliases")
-MOST_LISTED = 2_000
+MOST_LISTED = 20_000
 
 
 def note_change(db: Connection, topic: str, parts: Collection[str] | None = None) -> None:

@@ -4,8 +4,9 @@ import json
 import os
 import sqlite3
 import threading
+import time
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from memory.errors import CastbookError, ConflictError, InputError, NotFoundError, StoreError
@@ -32,6 +33,7 @@ class Store:
         self.path = Path(path).absolute()
         self._idle: list[Connection] = []
         self._closed = False
+        self._identity: tuple[int, int] | None = None
         # SQLite's own waiting polls, and can starve a thread; this process's writers queue here instead.
         self._write_turn = threading.Lock()
         self._versions: tuple[int, dict[tuple[str, ...], int]] = (-1, {})
@@ -56,6 +58,8 @@ class Store:
         new = not self.exists
         try:
             with self._transaction("BEGIN IMMEDIATE", create=create, patience=patience) as db:
+                if self._identify() != self._identity:
+                    raise StoreError(f"{self.path} was deleted or replaced while in use; open it again")
                 yield db
                 if not dry_run:
                     db.execute("COMMIT")
@@ -92,6 +96,7 @@ class Store:
             with self.reading() as db, closing(sqlite3.connect(draft)) as copy:
                 draft.chmod(self.path.stat().st_mode & 0o777 | 0o200)  # no more readable than the original
                 db.backup(copy)
+                copy.execute("PRAGMA journal_mode = DELETE")  # so that it can be read where nothing can be written
             draft.replace(target)
         except StoreError as error:
             raise StoreError(f"cannot write the backup {target}: {error.__cause__ or error}") from error
@@ -157,6 +162,8 @@ class Store:
                     raise self._missing()
                 _create_tables(db)
             self._check_format(db)
+            _use_log(db)
+            self._identity = self._identity or self._identify()
         except (sqlite3.DatabaseError, CastbookError) as error:
             if db:
                 db.close()
@@ -184,6 +191,14 @@ class Store:
         # SQLite removes the log when the last connection closes.
         if unused and not Path(f"{self.path}-wal").exists():
             self.path.unlink()
+            self._identity = None
+
+    def _identify(self) -> tuple[int, int] | None:
+        """SQLite would go on writing to a file that has lost its name, and those writes would be lost."""
+        with suppress(OSError):
+            status = self.path.stat()
+            return status.st_dev, status.st_ino
+        return None
 
     def _missing(self) -> NotFoundError:
         return NotFoundError(f"there is no castbook at {self.path}; importing parts creates one")
@@ -214,13 +229,25 @@ def _wait_up_to(db: Connection, seconds: float) -> None:
     db.execute(f"PRAGMA busy_timeout = {int(seconds * 1000)}")
 
 
+def _use_log(db: Connection) -> None:
+    """Switch a new file, or a backup, to the write-ahead log. One that cannot be written is read as it is."""
+    for _ in range(100):
+        try:
+            db.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
+                return
+            time.sleep(0.02)  # SQLite does not wait its turn for this switch
+
+
 def _is_blank(db: Connection) -> bool:
     return not db.execute("SELECT 1 FROM sqlite_master LIMIT 1").fetchone()
 
 
 def _create_tables(db: Connection) -> None:
     # Large pages read the stored index back faster, and still keep a single write small.
-    db.executescript("PRAGMA page_size = 16384; PRAGMA journal_mode = WAL")
+    db.executescript("PRAGMA page_size = 16384")
     schema = Path(__file__).with_name("schema.sql").read_text(encoding="utf-8")
     stamps = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};"
     try:

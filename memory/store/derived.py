@@ -12,6 +12,8 @@ from memory.store.database import Connection, listed
 
 LAYOUT = 1
 """Raise this when a release changes what any derived data holds or means; all of it is then rebuilt."""
+KEPT = "kept "
+"""Derived data whose name starts so outlives a rebuild, because users have come to know it."""
 _PIECE = 1 << 20
 
 Bundle = dict[str, Any]

@@ -1,6 +1,7 @@
 """Reading parts back: one, a page of them, or all as arrays."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, cast
 
@@ -35,13 +36,18 @@ def read_parts(db: Connection, parts: Sequence[str]) -> list[Part]:
 
 def find_parts(db: Connection, words: Sequence[str], offset: int, limit: int) -> tuple[int, list[str]]:
     """How many parts have each of `words` in their id or name, and one page of their ids."""
-    patterns = ["%" + word.replace("!", "!!").replace("%", "!%").replace("_", "!_") + "%" for word in words]
+    # LIKE knows the case of ASCII letters only; others match anything there, and are compared afterwards.
+    patterns = ["%" + re.sub(r"[^ -~]", "%", re.sub("[!%_]", r"!\g<0>", word)) + "%" for word in words]
     if not patterns:
         page = db.execute("SELECT DISTINCT part FROM designs ORDER BY part LIMIT ? OFFSET ?", (limit, offset))
         return count_parts(db), [part for (part,) in page]
     each = " AND ".join(["(part LIKE ? ESCAPE '!' OR name LIKE ? ESCAPE '!')"] * len(patterns))
-    rows = db.execute(f"SELECT part FROM designs WHERE latest AND {each}", [p for p in patterns for _ in range(2)])
-    found = sorted(part for (part,) in rows)
+    rows: Iterable[tuple] = db.execute(
+        f"SELECT part, name FROM designs WHERE latest AND {each}", [p for p in patterns for _ in range(2)]
+    )
+    for word in (word.casefold() for word in words if not word.isascii()):
+        rows = [row for row in rows if word in f"{row[0]} {row[1] or ''}".casefold()]
+    found = sorted(part for part, _ in rows)
     return len(found), found[offset : offset + limit]
 
 

@@ -7,6 +7,7 @@ from memory.store.database import Connection
 
 _TABLES = ("episodes", "prices", "demand", "aliases", "attachments")
 _RULES = {
+    "prices that are not numbers": "SELECT DISTINCT part FROM prices WHERE typeof(price) != 'real'",
     "parts without exactly one latest revision": "SELECT part FROM designs GROUP BY part HAVING sum(latest) != 1",
     "prices of unknown parts": "SELECT DISTINCT part FROM prices WHERE part NOT IN (SELECT part FROM designs)",
     "parts whose packed features or measures are cut short": (

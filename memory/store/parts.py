@@ -61,7 +61,8 @@ def find_revision(revisions: Sequence[DesignRow], revision: str | None) -> Desig
     """The named revision, or by default the latest."""
     if revision is None:
         return revisions[-1] if revisions else None
-    return next((row for row in revisions if fold(row.revision) == fold(revision)), None)
+    wanted = fold(limits.check_name("revision", revision))
+    return next((row for row in revisions if fold(row.revision) == wanted), None)
 
 
 def require_revision(revisions: Sequence[DesignRow], part: str, revision: str | None) -> DesignRow:
@@ -251,11 +252,11 @@ def _column_of(db: Connection, feature: str) -> str:
 
 
 def _new_revision(part: str, revision: str | None, revisions: Sequence[DesignRow]) -> DesignRow:
-    """A new revision starts as the one before it, but has not been cast yet."""
+    """A new revision starts as the one before it, but has not been cast yet; a design stays one."""
     revision = revision or FIRST_REVISION
     earlier = revisions and [row for row in revisions if revision_order(row.revision) < revision_order(revision)]
     return (
-        earlier[-1]._replace(id=None, revision=revision, status=None)
+        earlier[-1]._replace(id=None, revision=revision, status="design" if earlier[-1].status == "design" else None)
         if earlier
         else DesignRow(None, part, revision, True)
     )

@@ -115,7 +115,7 @@ def split_clusters(
             labels[member] = -1
 
         # The first pass goes in blocks that double, so that centres shift as members join at a cost that stays linear.
-        clusters = listed = 0
+        clusters = listed = fewest_rare = 0
         begin, stop, pass_number = first, min(first + 2, end), 1
         while True:
             moved = False
@@ -128,13 +128,15 @@ def split_clusters(
                         if not bit_of[feature]:
                             lists[list_ends[feature]] = centre
                             list_ends[feature] += 1
+                    rare = sizes[centre] - count_bits(words[centre])
+                    fewest_rare = min(fewest_rare, rare) if centre else rare
                 listed = clusters
 
                 size, word, reached = starts[member + 1] - starts[member], np.uint64(0), 0
                 for at in range(starts[member], starts[member + 1]):
                     word |= bit_of[features[at]]
                 # A centre that shares only frequent features can be near enough, or only the lists need be read.
-                scan = count_bits(word) >= least * size
+                scan = count_bits(word) >= least * (size + fewest_rare)
                 for at in range(starts[member], starts[member + 1]):
                     for entry in range(np.uint64(list_starts[features[at]]), np.uint64(list_ends[features[at]])):
                         other = np.uint32(lists[entry])

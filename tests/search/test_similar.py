@@ -190,3 +190,22 @@ def test_the_command_prints_text_as_text(book, run):
     printed = run("similar", "-f", "rib", "--range", "weight=1..").stdout
     assert "[bold]A[/]" in printed
     assert "\x1b" not in printed
+
+
+def test_a_measure_is_asked_for_by_its_stored_name_or_with_a_unit(book):
+    book.import_parts(pd.DataFrame({"part": ["A", "B"], "weight": [10, 5], "net_weight": [5, 2]}))
+    assert found(book.similar(measures={"net_weight": 5}, limit=1)) == ["A"]
+    assert found(book.similar(measures={"weight_g": 5000}, limit=1)) == ["B"]
+    assert found(book.similar(measures={"weight": 5}, ranges={"weight_g": (8000, None)})) == ["A"]
+
+
+def test_what_only_a_deleted_part_had_is_unknown_again(five_designs):
+    five_designs.put_part("6", ["volute"], {"weight": 1})
+    five_designs.rebuild()
+    five_designs.delete_part("6")
+    assert [each.name for each in five_designs.similar([*CUE, "volute"], {"weight": 1}).unknown] == ["volute", "weight"]
+
+
+def test_a_slip_is_found_in_a_large_vocabulary(book):
+    book.put_part("A", [f"Component C-{n}" for n in range(1500)] + ["Straße", "Thick-to-thin Junction"])
+    assert book.similar(["thick to thin junctoin"]).unknown[0].nearest == ("Thick-to-thin Junction",)

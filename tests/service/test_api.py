@@ -1,10 +1,12 @@
 import json
 import threading
+from concurrent.futures import ThreadPoolExecutor, as_completed
 
 import pytest
 
 from api.bodies import JSON_BYTES
 from api.jobs import MOST_RUNNING
+from api.writers import MOST_WAITING
 from cbr.schemas import answer_schema, to_json
 
 SIMILAR = "/api/v1/similar"
@@ -78,3 +80,23 @@ def test_the_quick_json_is_what_the_schema_would_dump(five_designs):
     five_designs.record("4", "misrun", conditions={"heat": "H7", "temperature": 1390})
     for answer in (five_designs.similar(["blind hole", "bos"]), five_designs.cluster(0), five_designs.episodes()):
         assert json.loads(to_json(answer)) == answer_schema(type(answer))().dump(answer)
+
+
+def test_an_argument_in_the_wrong_place_is_refused(five_designs, client):
+    assert client.put("/api/v1/parts/3?revision=B", json={"features": ["boss"]}).status_code == 422
+    assert client.delete("/api/v1/parts/3", json={"revision": "B"}).status_code == 422
+    assert client.post("/api/v1/rebuild?passes=1").status_code == 422
+    assert five_designs.part("3").features == ("top face pocket",)
+
+
+def test_waiting_writes_are_limited_so_that_questions_go_on(five_designs, client):
+    def put(number):
+        return client.application.test_client().put(f"/api/v1/parts/N{number}", json={}).status_code
+
+    with ThreadPoolExecutor(MOST_WAITING + 1) as pool:
+        with five_designs._store.writing():
+            writes = [pool.submit(put, number) for number in range(MOST_WAITING + 1)]
+            assert next(as_completed(writes, 60)).result() == 429
+            assert client.get("/api/v1/health").status_code == 200
+        assert sorted(write.result() for write in writes) == [200] * MOST_WAITING + [429]
+    assert put(0) == 200

@@ -1,5 +1,6 @@
 import json
 import sqlite3
+import sys
 from contextlib import closing
 
 import numpy as np
@@ -129,3 +130,19 @@ def test_health_says_how_far_behind_derived_data_is(five_designs, client, run):
     health = client.get("/api/v1/health").json
     assert {"name": "catalogue", "changes_behind": 1} in health["derived"]
     assert json.loads(run("health", "--json").stdout) == health
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows does not let an open file be deleted")
+def test_a_write_to_a_deleted_file_is_not_acknowledged(five_designs):
+    five_designs.path.unlink()
+    with pytest.raises(StoreError, match="deleted or replaced"):
+        five_designs.put_part("6")
+
+
+def test_a_backup_needs_no_log_to_be_read_and_gets_one_when_it_is_used(five_designs, tmp_path):
+    copy = tmp_path / "copy.db"
+    five_designs.backup(copy)
+    assert copy.read_bytes()[18] == 1  # the header's journal mode
+    with Castbook(copy) as restored:
+        restored.put_part("6")
+    assert copy.read_bytes()[18] == 2

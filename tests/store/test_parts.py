@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -155,3 +156,23 @@ def test_a_bad_first_write_leaves_no_file(book, arguments):
     with pytest.raises(InputError):
         book.put_part(**arguments)
     assert list(book.path.parent.iterdir()) == []
+
+
+def test_numbers_from_numpy_are_stored_as_numbers(book):
+    book.put_part("A", measures={"weight": np.float32(2)}, price=np.int64(3))
+    book.put_price("A", np.float32(5), quantity=np.int32(10), per=np.int64(100))
+    assert [(q.price, q.quantity, q.per) for q in book.prices("A").prices] == [(3, None, 1), (5, 10, 100)]
+    assert book.parts(limit=np.int64(5)).total == 1
+
+
+def test_a_new_revision_of_a_design_is_no_evidence(book):
+    book.put_part("A", status="design")
+    book.put_part("A", revision="B")
+    book.import_episodes(table({"defect": "misrun", "cure": "pour hotter"}), complete=True)
+    assert cast_parts(book) == []
+
+
+def test_a_search_of_names_knows_the_case_of_every_letter(book):
+    book.put_part("A", name="Ölwanne")
+    book.put_part("B", name="Alwanne")
+    assert [part.part for part in book.parts("ölW").parts] == ["A"]
