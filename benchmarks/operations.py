@@ -85,9 +85,12 @@ def fresh(arguments: dict[str, Any] | None) -> dict[str, Any]:
 
 
 def typical(work: Callable[[], object]) -> float:
-    """The median of as many runs as fit in a third of a second, after one that may have had to load something."""
+    """The median of as many runs as fit in a third of a second, after one that may have had to load something.
+
+    What takes very long is run just once.
+    """
     first = timed(work)[0]
-    seconds = [first] if first > 2 else []
+    seconds = [first] if first > 12 else []
     while sum(seconds) < 0.3 and len(seconds) < 200:
         seconds.append(timed(work)[0])
     return statistics.median(seconds)

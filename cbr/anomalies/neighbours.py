@@ -52,7 +52,7 @@ class Likeness:
         tree = KDTree(rough, leafsize=32)
         count = min(_CANDIDATES, len(among))
         shortlist = np.empty((len(among), count), np.int32)
-        shortlist[tree.indices] = tree.query(rough[tree.indices], count, eps=1.5)[1]
+        shortlist[tree.indices] = tree.query(rough[tree.indices], count, eps=1.5, workers=-1)[1]
 
         own = self.traits[among]
         arrays = own.indptr.astype(np.int64), own.indices.astype(np.int64), own.data.astype(np.float64)
