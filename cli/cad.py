@@ -8,7 +8,6 @@ import click
 from cli.design import reading_options, take_reading
 from cli.options import EXISTING_FILE, json_option, open_book
 from cli.output import SCREENFUL, emit, note, print_table, say
-from cli.transfer import import_table
 
 if TYPE_CHECKING:
     from cbr.intake.cad.batch import CadImport
@@ -65,17 +64,4 @@ def _show_import(result: "CadImport") -> None:
             note(f"{SCREENFUL} of {len(rows):,}; --json gives them all")
 
 
-class _Import(click.Command):
-    """`import TABLE FILE` takes the table as an argument, and `import cad` has options of its own."""
-
-    def make_context(
-        self, info_name: str | None, args: list[str], parent: click.Context | None = None, **extra: Any
-    ) -> click.Context:
-        if args and args[0].lower() == "cad":
-            return import_cad.make_context(f"{info_name} cad", args[1:], parent, **extra)
-        return import_table.make_context(info_name, args, parent, **extra)
-
-
-import_table.epilog = "For STEP and STL files, see `castbook import cad --help`."
-# This `import` takes the place of the tables' own, which is listed before it.
-COMMANDS: list[click.Command] = [cad, _Import("import", help="Import tables as they were saved, or CAD files.")]
+COMMANDS: list[click.Command] = [cad]

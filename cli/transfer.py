@@ -6,43 +6,83 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from cli.options import NEW_FILE, json_option, open_book, pairs_option, table_options
+from cli.cad import import_cad
+from cli.options import NEW_FILE, json_option, open_book, pairs_option, table_options, together
 from cli.output import emit, emit_table, note, print_table, save_table, say
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from cbr.intake.terms import ColumnReport, ImportReport
+    from cbr.intake.terms import ColumnReport, ImportReport, TableName
 
-table_argument = click.argument(
-    "table", type=click.Choice(["parts", "episodes", "prices", "demand"], case_sensitive=False)
+_file_options = together(
+    click.argument("files", nargs=-1, required=True, type=click.Path(exists=True, dir_okay=False, allow_dash=True)),
+    pairs_option(
+        "--column",
+        "columns",
+        value=str,
+        metavar="NAME=ROLE",
+        help="Give a column its role, now and for later files. NAME may be an upper header, or a range FIRST..LAST.",
+    ),
+    click.option("--sheet", help="The sheet of a workbook that has several."),
+    click.option("--encoding", help="For text that is not in UTF-8, UTF-16 or Windows-1252."),
+    click.option("--decimal", type=click.Choice(["point", "comma"]), help="The decimal mark, where 1,500 is in doubt."),
+    click.option("--skip-bad-rows", is_flag=True, help="Take the good rows, and write the others to a file."),
+    click.option("--refused", type=NEW_FILE, help="That file.  [default: FILE.refused.csv, in this folder]"),
+    click.option("--dry-run", is_flag=True, help="Report, but change nothing."),
+    json_option,
 )
-
-
-@click.command("import")
-@table_argument
-@click.argument("files", nargs=-1, required=True, type=click.Path(exists=True, dir_okay=False, allow_dash=True))
-@pairs_option(
-    "--column",
-    "columns",
-    value=str,
-    metavar="NAME=ROLE",
-    help="Give a column its role, now and for later files. NAME may be an upper header, or a range FIRST..LAST.",
+_date_order_option = click.option(
+    "--date-order", type=click.Choice(["dmy", "mdy", "ymd"]), help="Where 03/04/2026 is in doubt."
 )
+_create_parts_option = click.option("--create-parts", is_flag=True, help="Add the parts that are not on record.")
+
+
+@click.group("import", commands=[import_cad], context_settings={"token_normalize_func": str.lower})
+def import_group() -> None:
+    """Import tables as they were saved, or CAD files.
+
+    A table is a CSV, Excel, JSON or Parquet file. A FILE of - is standard input.
+    """
+
+
+@import_group.command()
 @pairs_option("--unit", "units", value=str, metavar="NAME=UNIT", help="The unit of a column whose file does not say.")
-@click.option("--sheet", help="The sheet of a workbook that has several.")
-@click.option("--encoding", help="For text that is not in UTF-8, UTF-16 or Windows-1252.")
-@click.option("--decimal", type=click.Choice(["point", "comma"]), help="The decimal mark, where 1,500 is in doubt.")
-@click.option("--date-order", type=click.Choice(["dmy", "mdy", "ymd"]), help="Where 03/04/2026 is in doubt.")
-@click.option("--create-parts", is_flag=True, help="Episodes, prices: add the parts that are not on record.")
-@click.option("--complete", is_flag=True, help="Episodes: the log is complete, so mark all parts but designs as cast.")
-@click.option("--blanks-are-zero", is_flag=True, help="Demand: a blank is no demand, rather than unknown.")
-@click.option("--skip-bad-rows", is_flag=True, help="Take the good rows, and write the others to a file.")
-@click.option("--refused", type=NEW_FILE, help="That file.  [default: FILE.refused.csv, in this folder]")
-@click.option("--dry-run", is_flag=True, help="Report, but change nothing.")
-@json_option
-def import_table(table: Any, files: tuple[str, ...], refused: Path | None, as_json: bool, **options: Any) -> None:
-    """Import a table from CSV, Excel, JSON or Parquet files, as they were saved. A FILE of - is standard input."""
+@_file_options
+def parts(**options: Any) -> None:
+    """Add or update parts. Several FILES are joined on the part id."""
+    _import("parts", **options)
+
+
+@import_group.command()
+@_create_parts_option
+@click.option("--complete", is_flag=True, help="The log covers all production, so mark all parts but designs as cast.")
+@_date_order_option
+@_file_options
+def episodes(**options: Any) -> None:
+    """Add or update episodes from a scrap log or a handbook."""
+    _import("episodes", **options)
+
+
+@import_group.command()
+@_create_parts_option
+@_date_order_option
+@_file_options
+def prices(**options: Any) -> None:
+    """Add or correct quotes."""
+    _import("prices", **options)
+
+
+@import_group.command()
+@click.option("--blanks-are-zero", is_flag=True, help="A blank is no demand, rather than unknown.")
+@_date_order_option
+@_file_options
+def demand(**options: Any) -> None:
+    """Add or correct demand, with a column for each period or a row for each order."""
+    _import("demand", **options)
+
+
+def _import(table: "TableName", files: tuple[str, ...], refused: Path | None, as_json: bool, **options: Any) -> None:
     if refused and (refused.suffix.lower() not in (".csv", ".xlsx") or not refused.parent.is_dir()):
         raise click.BadParameter("name a .csv or .xlsx file in a folder that exists", param_hint="--refused")
     if refused and refused.exists() and any(refused.samefile(file) for file in files if file != "-"):
@@ -59,7 +99,7 @@ def import_table(table: Any, files: tuple[str, ...], refused: Path | None, as_js
 
 
 @click.command()
-@table_argument
+@click.argument("table", type=click.Choice(["parts", "episodes", "prices", "demand"], case_sensitive=False))
 @table_options
 def export(table: Any, as_json: bool, output: Path | None) -> None:
     """Write a table as CSV on standard output, or to a file. It imports back unchanged."""
@@ -123,4 +163,4 @@ def _column_lines(columns: "list[ColumnReport]") -> list[list[Any]]:
     return lines
 
 
-COMMANDS: list[click.Command] = [import_table, export]
+COMMANDS: list[click.Command] = [import_group, export]

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from flask import Response, request
+from flask import Response
 from flask_smorest.fields import Upload as UploadField
 from marshmallow import Schema, fields, validate
 from werkzeug.datastructures import FileStorage
@@ -12,7 +12,6 @@ from api.context import current_book, current_jobs
 from api.jobs import JobStatus
 from api.operations import Operations, Paging, respond_with_table
 from cbr import Castbook, NotFoundError
-from cbr.intake.limits import FILE_BYTES
 from cbr.intake.terms import TABLES, ImportReport, Options, Upload
 from cbr.schemas import Table, argument_schema
 
@@ -33,12 +32,6 @@ class ImportArguments(argument_schema(Options, ["filename", "columns", "units"],
 
 class ImportUpload(Schema):
     file = fields.List(UploadField(), required=True)
-
-
-@routes.before_request
-def allow_table() -> None:
-    """Raise this request's limit to that on a file, with room for the form around it."""
-    request.max_content_length = FILE_BYTES + 2**16
 
 
 @routes.post("/import")
