@@ -22,9 +22,15 @@ from memory.progress import stage
 SEPARATORS = (",", ";", "\t", "|")
 _HEAD_BYTES = 2**22
 _CHUNK_CELLS = 400_000
+_TEXT = pd.StringDtype(na_value=np.nan)
+# Before pandas 3.1, the default parser may miss a number's last digit, and an export would not import back unchanged.
+_EXACT = {"float_precision": "round_trip"} if pd.__version__.startswith(("2.", "3.0.")) else {}
 _BLANKS = [spelling for word in BLANKS - ERRORS for spelling in (word, word.upper())]
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _HINT = re.compile(rb'"?sep=([ -~\t])"?[,;]*(?=[\r\n])', re.I)
+_RULE = re.compile(rb"(?m)^[|+ :]*---[-|+ :]*(?=\r?$)")
+_DRAWN = re.compile(_RULE.pattern + rb"\r?\n\|")
+"""SAP's unconverted lists, like Markdown's tables, are drawn with bars and rules."""
 _WORDED = re.compile(r"(?i)^(?!true|false).*?([a-df-z]|\d-)")
 _PLAIN = re.compile(r"(-?(0|[1-9][0-9]{0,9})([.,][0-9]+)?([eE][-+]?[0-9]+)?)?")
 
@@ -33,6 +39,8 @@ def read_delimited(text: bytes, table: TableName) -> Table:
     """`text` is UTF-8."""
     if hint := _HINT.match(text):
         text = text[hint.end() :]
+    if _DRAWN.search(text, 0, 2**12):
+        text = _RULE.sub(b"", text)
     separator, heading = _find_dialect(text, (hint[1].decode(),) if hint else SEPARATORS, table)
     records = _records(text, separator)
     start = [end for _, end in islice(records, heading.body)][-1]
@@ -123,8 +131,8 @@ class _Body:
         guarded = b"'" in self._text
 
         def column(place: int, cells: pd.Series) -> Column:
-            is_text = place not in quick and isinstance(cells.dtype, pd.StringDtype)
-            found = Column("", lambda: (cells if is_text else as_text()[place]).array, guarded=guarded)
+            is_text = place not in quick and pd.api.types.infer_dtype(cells, skipna=False) == "string"
+            found = Column("", lambda: (cells if is_text else as_text()[place]).astype(_TEXT).array, guarded=guarded)
             kind = cells.dtype.kind if place in quick else ""
             if kind == "i" or (kind == "f" and (plain[place] or self._settles(decimal))):
                 found.values, found.numeric, found.mark = cells.to_numpy(float), True, plain[place]
@@ -175,13 +183,14 @@ class _Body:
             header=None,
             names=range(self._width),
             index_col=False,
-            dtype={place: "str" for place in range(self._width) if place not in inferred},
+            dtype={place: _TEXT for place in range(self._width) if place not in inferred},
             na_values=dict.fromkeys(quick, _BLANKS),
             keep_default_na=False,
             skip_blank_lines=False,
             skipinitialspace=True,
             low_memory=False,
             chunksize=max(_CHUNK_CELLS // self._width, SAMPLE),
+            **_EXACT,
         )
         self.length, done = 0, 0
         with reader, stage("Reading the file", len(self._text)) as advance:
