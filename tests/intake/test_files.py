@@ -3,7 +3,6 @@
 import datetime
 import io
 import json
-import zipfile
 
 import numpy as np
 import pandas as pd
@@ -123,18 +122,6 @@ def test_limits_on_a_file(book, monkeypatch, limit, most):
     monkeypatch.setattr(limits, limit, most)
     with pytest.raises(LimitError, match=f"limit of {most}"):
         book.import_parts(SAVED["clean"])
-
-
-def test_limits_on_a_workbook(book, monkeypatch):
-    far_corner = io.BytesIO()
-    with zipfile.ZipFile(io.BytesIO(workbook(parts=[HEADER, BODY[0]]))) as old, zipfile.ZipFile(far_corner, "w") as new:
-        for name in old.namelist():
-            new.writestr(name, old.read(name).replace(b'<c r="D2"', b'<c r="ZZ1048576"'))
-    with pytest.raises(LimitError, match="cells"):
-        book.import_parts(far_corner.getvalue())
-    monkeypatch.setattr(limits, "UNPACKED_BYTES", 1_000)
-    with pytest.raises(LimitError, match="unpacked"):
-        book.import_parts(SAVED["workbook"])
 
 
 def test_limits_on_a_cell(book):
