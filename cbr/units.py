@@ -18,7 +18,7 @@ _USUAL: dict[Dimension, dict[str, float]] = {
         "kg kgs kgm kilo kilos kilogram kilograms": 1,
         "g gr grm gram grams": 1e-3,
         "mg": 1e-6,
-        "t tne tonne tonnes": 1e3,
+        "t to tne tonne tonnes": 1e3,
         "lb lbs lbr pound pounds": 0.45359237,
         "oz ounce ounces": 0.028349523125,
     },
@@ -34,22 +34,21 @@ _USUAL: dict[Dimension, dict[str, float]] = {
     "volume": {"mm3": 1, "cm3 cc ml": 1e3, "dm3 l": 1e6, "m3": 1e9, "in3": 16387.064},
 }
 _WORDS: dict[Dimension, str] = {
-    "mass": "weight netweight mass wt gewicht peso",
-    "length": "length width height depth diameter dia radius thickness wall bore",
-    "volume": "volume",
+    "mass": "weight netweight mass wt gewicht nettogewicht bruttogewicht stückgewicht rohgewicht gussgewicht peso",
+    "length": "length width height depth diameter dia radius thickness thk wall bore länge laenge breite höhe hoehe "
+    "tiefe durchmesser wandstärke wanddicke comprimento largura altura diâmetro diametro espessura",
+    "volume": "volume volumen",
 }
-_WEIGHTS = (
-    "weight",
-    "net_weight",
-    "netweight",
-    "unit_weight",
-    "piece_weight",
-    "part_weight",
-    "mass",
-    "gewicht",
-    "peso",
-)
-_QUALIFIERS = frozenset({"net", "gross", "total", "overall", "max", "min", "inner", "outer", "x", "y", "z"})
+_SIZES = {
+    "weight": "weight net_weight weight_net netweight unit_weight piece_weight part_weight mass wt net_wt unit_wt "
+    "cast_weight casting_weight cast_wt gewicht nettogewicht gewicht_netto stückgewicht peso peso_líquido peso_liquido",
+    "length": "length länge laenge comprimento",
+    "width": "width breite largura",
+    "height": "height höhe hoehe altura",
+}
+"""The measures that Castbook itself understands, each under its names from the surest to the least sure."""
+_INITIALS = {"l": "length", "w": "width", "h": "height"}
+_QUALIFIER = re.compile(r"net(to)?|gross|brutt?o|l[ií]quido|unit[aá]rio|total|overall|max|min|inner|outer|[xyz]|\d+")
 _BRACKETED = re.compile(r"(.+?)_?[(\[]_?(?:in_)?([^()\[\]]+?)\.?_?[)\]]")
 _SUFFIXED = re.compile(r"(.+?)(?:_in|,)?_?[_/]_?([^_/]+?)\.?")
 
@@ -89,7 +88,7 @@ def any_unit(text: str) -> Unit | None:
 
 def dimension_of(measure: str) -> Dimension | None:
     """What a measure's name says that it is: `wall` and `wall_thickness_min` are lengths, but `wall_temp` is not."""
-    words = [word for word in measure.split("_") if word not in _QUALIFIERS and not word.isdigit()]
+    words = [word for word in measure.split("_") if not _QUALIFIER.fullmatch(word)]
     if words and "per" not in words:
         return next((dimension for dimension, names in _WORDS.items() if words[-1] in names.split()), None)
     return None
@@ -105,8 +104,8 @@ def split_unit(measure: str) -> tuple[str, Unit | None]:
             return name, unit
     elif suffixed := _SUFFIXED.fullmatch(measure):
         name, unit = suffixed[1], usual_unit(suffixed[2])
-        inner = suffixed[2] == "in" and name not in ("length", "width", "height", "depth")
-        if unit and unit.dimension == dimension_of(name) and not inner:
+        is_word = suffixed[2] == "to" or (suffixed[2] == "in" and name not in ("length", "width", "height", "depth"))
+        if unit and unit.dimension == dimension_of(name) and not is_word:
             return name, unit
     return measure, None
 
@@ -114,7 +113,8 @@ def split_unit(measure: str) -> tuple[str, Unit | None]:
 def split_units(measures: Iterable[str], stored: Collection[str] = ()) -> dict[str, tuple[str, Unit | None]]:
     """`split_unit` for measures that stand together. Of two that would share a name, one keeps its own.
 
-    Where none is called `weight`, one such as `net_weight` is, unless it is `stored` under its own name.
+    Where none is called `weight`, one such as `net_weight` is, unless it is `stored` under its own name. So too for
+    the length, width and height.
     """
     split = {measure: split_unit(measure) for measure in measures}
     taken = set(split)
@@ -122,9 +122,12 @@ def split_units(measures: Iterable[str], stored: Collection[str] = ()) -> dict[s
         if unit and (name in taken or f"{name}_out" in taken):
             split[measure] = measure, None
         taken.add(split[measure][0])
-    weights = [(_WEIGHTS.index(name), measure) for measure, (name, _) in split.items() if name in _WEIGHTS]
-    if weights and split[measure := min(weights)[1]][0] not in stored:
-        split[measure] = "weight", split[measure][1]
+    initials = _INITIALS if {name for name, _ in split.values()} >= set(_INITIALS) else {}
+    for size, spellings in _SIZES.items():
+        names = spellings.split() + [letter for letter in initials if initials[letter] == size]
+        fitting = [(names.index(name), measure) for measure, (name, _) in split.items() if name in names]
+        if fitting and split[measure := min(fitting)[1]][0] not in stored:
+            split[measure] = size, split[measure][1]
     return split
 
 

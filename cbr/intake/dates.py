@@ -36,7 +36,10 @@ _SERIALS = range(20_000, 80_000)  # 1954 to 2119
 _SERIAL_ZERO = datetime.date(1899, 12, 30)
 _TIME = re.compile(r"(?<=\d)(t|,? )\d\d?: ?\d\d(: ?\d\d([.,]\d+)?)? ?([ap]m)? ?(z|utc|[-+]\d\d(:? ?\d\d)?)?$")
 _ISO = re.compile(r"([0-9]{4})-([0-9]{2})-([0-9]{2})(?:$|[T ][0-9]{2}:)")
-_WEEK = frozenset({"w", "wk", "week", "cw", "kw"})
+_WEEK = frozenset({"w", "wk", "week", "cw", "kw", "kalenderwoche", "woche", "semana"})
+_YEAR_WEEK = re.compile(r"(?P<year>\d{4})(?:[-/ ]|\.?(?=\d\d))(?P<week>\d\d?)")
+_WEEK_YEAR = re.compile(r"(?P<week>\d\d?)[-/. ](?P<year>\d{4})")
+_MONTH = frozenset({"month", "monat", "mês", "mes"})
 
 
 class Period(NamedTuple):
@@ -59,14 +62,32 @@ def parse_date(text: str) -> Readings:
         return dict.fromkeys(ORDERS, Period(_SERIAL_ZERO + datetime.timedelta(int(text[:5])), "day"))
     if compact := re.fullmatch(r"([0-9]{4})([0-9]{2})([0-9]{2})?(?:\.0)?", text):
         text = "-".join(filter(None, compact.groups()))
-    if re.search(r"[^\w\s.,/'-]", text):
+    if re.search(r"[^\w\s.,/'-]|^[0-9]{4}[.,]1$", text):  # 2024.1 may be what a spreadsheet left of 2024.10
         return {}
-    pieces = re.findall(r"[0-9]+|[^\W\d_]+", re.sub(r"(?<=\d)(st|nd|rd|th|m(?=\d))(?![a-z])", " ", text))
+    pieces = re.findall(r"[0-9]+|[^\W\d_]+", re.sub(r"(?<=\d)(st|nd|rd|th|m(?=\d))(?![a-z])|\b(de|of)\b", " ", text))
     digits, names = [piece for piece in pieces if piece.isdecimal()], [piece for piece in pieces if piece.isalpha()]
     if len(digits) == 3 and not names and len(digits[0]) != 4:
         return _three_numbers(digits, text)
     period = _certain(digits, names)
     return dict.fromkeys(ORDERS, period) if period else {}
+
+
+def is_month(text: str) -> bool:
+    return text.casefold().rstrip(".") in MONTHS
+
+
+def names_part_of_year(header: str) -> bool:
+    return not (_MONTH | _WEEK).isdisjoint(re.findall(r"\w+", fold(header))[:1])
+
+
+def names_week(header: str) -> bool:
+    return not _WEEK.isdisjoint(re.findall(r"\w+", fold(header)))
+
+
+def as_week(text: str) -> str:
+    """In a column of weeks, `202403` and `03/2024` are not March."""
+    found = _YEAR_WEEK.fullmatch(text) or _WEEK_YEAR.fullmatch(text)
+    return f"{found['year']}-W{found['week']}" if found else text
 
 
 def fitting_orders(cells: Iterable[Readings]) -> list[DateOrder]:

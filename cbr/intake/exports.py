@@ -82,7 +82,7 @@ def _reads_differently(column: _Export, cells: pd.Series, table: TableName) -> b
     if split_tag(name, table)[1] or (role in ("attribute", "feature") and name != name.lower()):
         return True
     if role == "measure":
-        return table == "parts" and split_units([name])[name] != (name, None)
+        return table == "parts" and split_units([name, "l", "w", "h"])[name] != (name, None)  # these go by threes
     if cells.dtype.kind in "iuf":
         return False
     texts = cells.dropna().unique().tolist()

@@ -22,15 +22,19 @@ def _set(names: str) -> frozenset[str]:
     return frozenset(names.split())
 
 
-_CLASSIFICATIONS = _set("ncm hs hts htsus taric unspsc eclass tariff")
-_CODES = _set("code id ean gtin upc barcode zip sku")
-_NUMBERINGS = _set("no nr number ref serial drawing lot batch")
-_KINDS = _set("material alloy grade class group type category family supplier vendor plant process")
+_CLASSIFICATIONS = _set("ncm hs hts htsus taric unspsc eclass tariff zolltarifnummer warennummer")
+_CODES = _set("code id ean gtin upc barcode zip sku codigo")
+_NUMBERINGS = _set("no nr number ref serial drawing lot batch nummer zeichnungsnummer charge lote desenho")
+_KINDS = _set(
+    "material alloy grade class group type category family supplier vendor plant plnt process "
+    "werkstoff werkstoffnummer warengruppe materialart werk lieferant liga grupo tipo familia fornecedor"
+)
 _PROSE = _set("description desc note notes remark remarks comment comments text name link url image photo")
 _DATES = _set("date datum created updated modified timestamp")
 _MONEY = _set("price cost")
 _COUNTS = _set("num n count qty quantity number usage stock")
-_UNIT_WORDS = _set("unit units uom un einheit")
+_UNIT_WORDS = _set("unit units uom un wun einheit eh gewichtseinheit unidade und um")
+_OTHER_UNITS = _set("base bun bme order stock sales price purchase")
 _ROW_NUMBERS = _set("x x1 index row no nr id line unnamed")
 _LINK = re.compile(r"(?i)[a-z]+://|www\.|[a-z]:\\|\\\\|\S+@\S+\.\w+$|.+\.(pdf|jpe?g|png|ste?p|dwg|dxf)$")
 _SLOT = re.compile(r"(.*?[^\W\d_])[\W_]*\d{1,3}")
@@ -50,6 +54,8 @@ def suits(column: Column, role: str, sureness: int) -> bool:
         return _share(column, lambda text: meaning(text, OUTCOMES) is not None) >= 0.5
     if role in ("price", "per", "quantity", "poured", "scrapped"):
         return column.numeric or _share(column, parse_number) >= 0.5
+    if role == "unit":
+        return not all_numbers(column)
     if role == "date":
         return _share(column, parse_date) >= 0.5
     return not (role in ("name", "features", "defect", "cause", "cure", "notes", "currency") and all_numbers(column))
@@ -190,10 +196,20 @@ def _is_binary(column: Column) -> bool:
 
 def _holds_units(column: Column, found: Table) -> bool:
     named = set(words(column.header))
-    if named.isdisjoint(_UNIT_WORDS) or not named.isdisjoint({"base", "order", "stock", "sales", "price", "purchase"}):
+    if not named.isdisjoint(_OTHER_UNITS):
         return False
+    if named.isdisjoint(_UNIT_WORDS):
+        return _follows_its_measure(column, found)
     dimension = _share(column, parse_number) < 0.5 and column.sample and unit_dimension(column)
     return bool(dimension) and any(measured_dimension(c.header) == dimension for c in found.columns if c is not column)
+
+
+def _follows_its_measure(column: Column, found: Table) -> bool:
+    """`KG` and `G` right after a weight are its units, whatever their header. `M` alone may be a size."""
+    place = found.columns.index(column)
+    dimension = place and measured_dimension(found.columns[place - 1].header)
+    fitting = (unit and unit.dimension == dimension for unit in map(usual_unit, set(column.sample)))
+    return bool(dimension) and all(fitting) and any(len(text) > 1 for text in column.sample)
 
 
 def _is_prose(column: Column) -> bool:

@@ -6,7 +6,7 @@ from itertools import pairwise, zip_longest
 
 import numpy as np
 
-from cbr.intake.dates import MONTHS, parse_date
+from cbr.intake.dates import is_month, parse_date
 from cbr.intake.headers import familiar_roles, split_tag, words
 from cbr.intake.numbers import CURRENCIES, parse_number
 from cbr.intake.table import BLANKS, Column, Table
@@ -17,8 +17,13 @@ TOP_ROWS = 60
 """The header is looked for among this many rows that are not empty."""
 _MOST_TOTALS = 10_000
 """Of the rows that start with a blank, this many are searched for a total; any further one is a bad row."""
-_TOTAL_WORD = re.compile(r"\W*((grand|sub|overall)[ -]?)?(totals?|sum|summe|gesamt|gesamtergebnis)\W*", re.I)
-_TOTAL = re.compile(f"{_TOTAL_WORD.pattern}|.+ total", re.I)
+_TOTAL_WORD = re.compile(
+    r"\W*((grand|sub|overall|gesamt|zwischen)[ -]?)?(totals?|totais|sum|summe|soma|gesamt|ergebnis)( geral)?\W*",
+    re.I,
+)
+_TOTAL = re.compile(f"{_TOTAL_WORD.pattern}|.+ (total|ergebnis)", re.I)
+_TOTAL_HINTS = ("ota", "OTA", "umme", "rgebnis")
+_SAP_TOTAL = re.compile(r"\*+")
 _REMARK = re.compile(r"#\s|```|//\s")
 _UNIT = re.compile(r"[(\[].*[)\]]|[^\d\s]{1,4}[23]?")
 
@@ -107,11 +112,11 @@ def _not_data(found: Table) -> list[int]:
     first = found.columns[0]
     suspects = [np.arange(max(len(found) - 5, 0), len(found)), first.blank()[:_MOST_TOTALS]]
     if not first.numeric:
-        suspects += [first.equal(first.header), *(first.where(_TOTAL.fullmatch, hint) for hint in ("otal", "OTAL"))]
+        suspects += [first.equal(first.header), *(first.where(_TOTAL.fullmatch, hint) for hint in _TOTAL_HINTS)]
     rows = np.unique(np.concatenate(suspects))
     worded = [column for column in found.columns if not column.numeric]
     filled = sum((column.filled(rows) for column in found.columns), np.zeros(len(rows), int))
-    left_out = []
+    left_out = first.where(_SAP_TOTAL.fullmatch, "*").tolist() if found.separator == "|" else []
     for row, cells in zip(rows.tolist(), filled.tolist(), strict=True):
         texts = [text for column in worded if (text := column.text(row)) and not parse_number(text)]
         if cells > 1:
@@ -124,7 +129,7 @@ def _not_data(found: Table) -> list[int]:
             apart = row > 0 and (found.rows[row] - found.rows[row - 1] > 1 or row - 1 in left_out)
             if may_be_total(texts[0]) or (apart and texts[0].count(" ") > 1):
                 left_out.append(row)
-    return left_out
+    return sorted(set(left_out))
 
 
 def _has_twin(found: Table, row: int) -> bool:
@@ -134,7 +139,7 @@ def _has_twin(found: Table, row: int) -> bool:
 
 
 def _familiarity(row: list[str], table: TableName) -> int:
-    periods = [bool(parse_date(cell)) or _is_month(cell) for cell in row[:40]] if table == "demand" else []
+    periods = [bool(parse_date(cell)) or is_month(cell) for cell in row[:40]] if table == "demand" else []
     return len(familiar_roles(row, table)) + (len(periods) > 2 and sum(periods) * 2 > len(periods))
 
 
@@ -142,10 +147,6 @@ def _repeats_itself(row: list[str]) -> bool:
     """As an upper header does that was merged once, and now names its group over every column."""
     cells = [cell for cell in row if cell]
     return sum(cell == after for cell, after in pairwise(cells)) * 2 >= len(cells) > 2
-
-
-def _is_month(cell: str) -> bool:
-    return cell.casefold().rstrip(".") in MONTHS
 
 
 def _is_wordy(row: list[str], table: TableName) -> bool:
@@ -177,6 +178,12 @@ def _are_units(rows: Rows) -> bool:
     return shaped and no_id and all(_over_numbers(rows))
 
 
+def _split_group(group: str) -> tuple[str, str] | None:
+    """The name and the unit of `Dimensions (in)`. The unit holds for each column below it."""
+    found = re.fullmatch(r"(.*?) ?[(\[]([^(\[]+)[)\]]", group[:200])
+    return (found[1], found[2]) if found and usual_unit(found[2]) else None
+
+
 def _joined(upper: list[str], lower: list[str]) -> tuple[list[str], list[str]]:
     """The headers and groups of two rows. The lower is the header, unless it makes no sense alone."""
     width = max(len(upper), len(lower))
@@ -184,9 +191,11 @@ def _joined(upper: list[str], lower: list[str]) -> tuple[list[str], list[str]]:
     headers, groups, group = [], [], ""
     for above, cell in zip(upper, lower, strict=True):
         group = above or group
-        vague = lower.count(cell) > 1 or _is_month(cell) or words(cell) in (("net",), ("gross",))
+        vague = lower.count(cell) > 1 or is_month(cell) or words(cell) in (("net",), ("gross",))
         if cell and usual_unit(cell) and dimension_of("_".join(words(group))):
             headers.append(f"{group} ({cell})")
+        elif cell and (sized := _split_group(group)) and not cell.endswith((")", "]")):
+            headers.append(f"{sized[0] * vague} {cell} ({sized[1]})".strip())
         else:
             headers.append(f"{group} {cell}".strip() if cell and vague else cell or above)
         groups.append(group if cell else "")

@@ -46,12 +46,13 @@ def _converted(reading: Reading, use: Use, stated: Unit | None) -> Floats:
     if written is None:
         use.unit = stated and stated.name
         return convert(values, stated.factor) if stated else values
-    return convert(values, _factors(reading, use, ~np.isnan(values), written, dimension, stated))
+    return convert(values, _factors(reading, use, values, written, dimension, stated))
 
 
 def _factors(
-    reading: Reading, use: Use, given: np.ndarray, written: Texts, dimension: Dimension | None, stated: Unit | None
+    reading: Reading, use: Use, values: Floats, written: Texts, dimension: Dimension | None, stated: Unit | None
 ) -> Floats:
+    given = ~np.isnan(values)
     units = {text: any_unit(text) if text else stated for text in dict.fromkeys(written[given])}
     dimension = dimension or next((unit.dimension for unit in units.values() if unit), None)
     fitting = {text: unit for text, unit in units.items() if unit and unit.dimension == dimension}
@@ -60,6 +61,7 @@ def _factors(
         factors.setdefault("", 1)
     use.unit = ", ".join(dict.fromkeys(unit.name for unit in fitting.values())) or None
     each = changed(written, factors.get).astype(float)
+    each[(values == 0) & (written == "")] = 1  # an ERP writes 0 without a unit
     reading.refuse(
         given & np.isnan(each),
         use,

@@ -21,6 +21,11 @@ _NUMBER = re.compile(
     r"(?P<trailing>-)? ?(?P<after>[^-\d\s.,()]{1,9}3?\.?)?(?(open)\))",
     re.ASCII,
 )
+_FRACTION = re.compile(
+    r'((?P<whole>\d+)( |-(?=.*["n])))?(?P<above>\d\d?)/(?P<below>2|4|8|16|32|64) ?(?P<unit>"|in\.?|inch|inches)?',
+    re.ASCII,
+)
+"""Inches, as in `3 1/2"`. Without a whole number or a unit, it may be a date."""
 _FORMS: dict[Decimal, re.Pattern[str]] = {
     "point": re.compile(r"(\d*|[1-9]\d{0,2}([,' ]\d{3})+|[1-9]\d?(,\d\d)+,\d{3})(\.\d+)?"),
     "comma": re.compile(r"(\d*|[1-9]\d{0,2}([.' ]\d{3})+)(,\d+)?"),
@@ -53,6 +58,9 @@ def parse_number(text: str) -> Written | None:
         text = unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY)
     elif text.isdigit():
         return Written(float(text), float(text))
+    if (inches := _FRACTION.fullmatch(text)) and (inches["whole"] or inches["unit"]):
+        length = int(inches["whole"] or 0) + int(inches["above"]) / int(inches["below"])
+        return Written(length, length, "in" * bool(inches["unit"]))
     if not (found := _NUMBER.fullmatch(text)) or (found["before"] and found["after"]):
         return None
     symbol = (found["before"] or found["after"] or "").strip(". ")

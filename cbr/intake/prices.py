@@ -9,12 +9,14 @@ from cbr.intake.numbers import CURRENCIES
 from cbr.intake.reading import Reading
 from cbr.intake.rows import Field, Fields, Plan, Rows, changed, group_rows, optional, own_fields
 from cbr.intake.table import BLANKS, Places, given
+from cbr.units import usual_unit
 from memory.records import Price, Tally, check_price
 from memory.store.database import Connection
 from memory.store.prices import import_prices
 from memory.vocabulary import fold
 
-_PER = re.compile(r"(?i)(?:per|/)[\s_]*(\d+)")
+_PER = re.compile(r"(?i)(?:per|je|pro|por|/)[\s_]*(\d+(?:[.,' ]000)*)")
+_PIECES = {"c": 100, "hundred": 100, "cento": 100, "thousand": 1000, "mil": 1000, "milheiro": 1000, "dz": 12, "doz": 12}
 _IDENTITY = ("supplier", "date", "quantity", "currency")
 
 
@@ -32,7 +34,7 @@ def read_price(reading: Reading) -> Fields:
         currencies = np.where(~given(currencies) & money, symbols, currencies)
     if stated := [CURRENCIES[word] for word in re.findall(r"[A-Z]*\$|[A-Z]+|\S", header) if word in CURRENCIES]:
         currencies = np.where(given(currencies), currencies, stated[0])
-    per = np.where(np.isnan(per), float(found[1]) if (found := _PER.search(header)) else 1, per)
+    per = np.where(np.isnan(per), float(re.sub(r"\D", "", found[1])) if (found := _PER.search(header)) else 1, per)
     if use:
         use.unit = ", ".join(sorted(set(currencies[given(currencies)]))[:5]) or None
     return {
@@ -53,6 +55,13 @@ def read_prices(reading: Reading) -> Fields:
     fields = own_fields(reading, lambda use: reading.ids(use, required=True), "part") | read_price(reading)
     if use := reading.one("price"):
         reading.refuse(np.isnan(fields["price", ""].values) & ~reading.bad, use, "has no price")
+    for unit in reading.all("unit"):
+        reading.refuse_cells(
+            unit.column.where(usual_unit), unit, "is not a number of pieces; give the price of a piece"
+        )
+        use, per = fields["per", ""]
+        pieces = unit.column.each(lambda text: _PIECES.get(fold(text), 1)).astype(float)
+        fields["per", ""] = Field(use, np.where(per == 1, pieces, per))
     fields |= own_fields(reading, lambda use: reading.texts(use, BLANKS), "supplier")
     return fields | own_fields(reading, reading.dates, "date") | own_fields(reading, reading.numbers, "quantity")
 

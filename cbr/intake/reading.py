@@ -8,11 +8,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from cbr.intake.dates import Period, fitting_orders, parse_date
+from cbr.intake.dates import Period, as_week, fitting_orders, names_week, parse_date
 from cbr.intake.limits import PROBLEMS_LISTED
 from cbr.intake.numbers import Written, parse_number, shown_marks
 from cbr.intake.roles import REPEATABLE, Use
-from cbr.intake.table import BLANKS, ERRORS, Floats, Mask, Places, Table, Texts, nothing, objects
+from cbr.intake.table import BLANKS, ERRORS, Column, Floats, Mask, Places, Table, Texts, nothing, objects
 from cbr.intake.terms import BadCell, ColumnReport, Decimal, Options
 from cbr.intake.words import meaning
 from memory import limits
@@ -24,6 +24,7 @@ Problem = str | Callable[[int], str]
 _ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d\d")
 _NUMERIC_ROLES = {"measure", "weight", "length", "width", "height", "price", "per", "quantity", "period"}
+_COUNTS = ("poured", "scrapped", "defect_count")
 
 
 class Reading:
@@ -170,20 +171,24 @@ class Reading:
         self.refuse_cells(huge & np.isfinite(values), use, f"is over the limit of {limits.MAGNITUDE:g}")
         return np.where(huge, np.nan, values) if huge.any() else values, symbols
 
-    def periods(self, use: Use) -> tuple[Places, list[Period | None]]:
-        """The distinct periods of a column, and which of them each row has."""
-        codes, texts = use.column.distinct
-        periods = self.settle_dates(texts, use)
+    def periods(self, use: Use) -> tuple[list[str], Places, list[Period | None]]:
+        """The distinct texts of the column of dates, which of them each row has, and the period that each names."""
+        column = use.column
+        if year := self.one("year"):
+            column = _joined([each.column for each in (year, use, self.one("day")) if each])
+        codes, texts = column.distinct
+        periods = self.settle_dates(list(map(as_week, texts)) if names_week(use.name) else texts, use)
         unread = [not period and text.casefold() not in BLANKS for text, period in zip(texts, periods, strict=True)]
-        self.refuse_cells(np.array(unread, bool)[codes], use, f"is not a date{f' ({use.note})' if use.note else ''}")
-        return codes, periods
+        problem = f"is not a date{f' ({use.note})' if use.note else ''}"
+        self.refuse(np.array(unread, bool)[codes], use, lambda row: f"{_quoted(texts[codes[row]])} {problem}")
+        return texts, codes, periods
 
     def dates(self, use: Use | None) -> Texts:
         """As YYYY-MM-DD. A month or week stands for its first day."""
         if not use:
             return self._nothing
-        codes, periods = self.periods(use)
-        cells = zip(use.column.distinct[1], periods, strict=True)
+        texts, codes, periods = self.periods(use)
+        cells = zip(texts, periods, strict=True)
         vague = [bool(period and period.grain != "day" and not re.search(r"\d{4}", text)) for text, period in cells]
         self.refuse_cells(np.array(vague, bool)[codes], use, "lacks its day or its year")
         return objects([period and period.start.isoformat() for period in periods])[codes]
@@ -256,7 +261,7 @@ class Reading:
             return "point"
         else:
             text, (point, comma, _) = use.column.distinct[1][written.index(doubt)], doubt
-            elsewhere = self._marks_in_file
+            elsewhere = (use.role in _COUNTS and _marks_of_counts(written)) or self._marks_in_file
             if not elsewhere and self.table.separator == "," and "," not in text:
                 elsewhere = {"point"}
             if len(elsewhere) != 1:
@@ -272,7 +277,23 @@ class Reading:
         marks: set[Decimal] = set()
         for use in self.all(*_NUMERIC_ROLES):
             marks.update(filter(None, [use.column.mark]) if use.column.numeric else shown_marks(self._written(use)))
-        return marks
+        return marks or marks.union(*(_marks_of_counts(self._written(use)) for use in self.all(*_COUNTS)))
+
+
+def _joined(pieces: list[Column]) -> Column:
+    """The dates whose year, month or week, and day stand in columns of their own."""
+    rows = zip(*(piece.each(str) for piece in pieces), strict=True)
+    return Column("", lambda: objects(["-".join(row) if any(row) else "" for row in rows]))
+
+
+def _marks_of_counts(written: list[Written | None]) -> set[Decimal]:
+    """Pieces are whole, so `1.200` shows that the decimal mark is the comma. `1.000` shows nothing."""
+    doubtful = [cell for cell in written if cell and cell.ambiguous]
+    return {
+        "comma" if (cell.point or 0) % 1 else "point"
+        for cell in doubtful
+        if (cell.point or 0) % 1 or (cell.comma or 0) % 1
+    }
 
 
 def _quoted(text: str) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from cbr.intake import guesses
-from cbr.intake.dates import parse_date
+from cbr.intake.dates import is_month, names_part_of_year, names_week, parse_date
 from cbr.intake.headers import id_sureness, period_text, split_tag, sureness, words
 from cbr.intake.table import Column, Table
 from cbr.intake.terms import ROLES, Options, TableName
@@ -126,10 +126,14 @@ def _assign_by_name(uses: list[Use], table: TableName) -> None:
     if table == "demand" and not has("date") and not any(use.key == "date" for use in uses):
         for use in free():
             use.role = "period" if parse_date(period_text(use.name)) else ""
+    if "year" in ROLES[table] and not has("period"):
+        _find_year(uses, table)
     for role in ROLES[table]:
         if (has(role) and role not in REPEATABLE) or (role in ("date", "quantity") and has("period")):
             continue
         if role in ("currency", "per") and not has("price"):
+            continue
+        if role in ("year", "day") or (role == "unit" and table == "parts"):  # their names alone do not tell
             continue
         ranked = [(rank, use) for use in free() if (rank := sureness(use.name, role)) is not None]
         ranked = [(rank, use) for rank, use in ranked if guesses.suits(use.column, role, rank)]
@@ -143,6 +147,27 @@ def _assign_by_name(uses: list[Use], table: TableName) -> None:
             dated[0].role = "date"
 
 
+def _find_year(uses: list[Use], table: TableName) -> None:
+    """A column of years, beside one of months or weeks or, in demand, beside a column for each month."""
+    free = [use for use in uses if not use.role]
+
+    def find(role: str, named: Callable[[str], bool]) -> Use | None:
+        return next(iter([use for use in uses if use.role == role] or [use for use in free if named(use.name)]), None)
+
+    year, date = find("year", lambda name: sureness(name, "year") is not None), find("date", names_part_of_year)
+    if not year or any(use.key == "date" or guesses.holds_dates(use.column) for use in free):
+        return
+    if date and not any(map(parse_date, date.column.sample[:20])):
+        year.role, date.role = "year", "date"
+        day = find("day", lambda name: sureness(name, "day") is not None)
+        if day and guesses.all_numbers(day.column) and not names_week(date.name):
+            day.role = "day"
+    elif table == "demand" and not date:
+        for use in free:
+            if is_month(use.name):
+                year.role, use.role = "year", "period"
+
+
 def _find_id(uses: list[Use], table: TableName, holds_parts: Callable[[Column], bool], needed: bool) -> None:
     """The part's id among columns of which none is called so."""
     free, unnamed = [use for use in uses if not use.role], all(use.role != "name" for use in uses)
@@ -153,7 +178,9 @@ def _find_id(uses: list[Use], table: TableName, holds_parts: Callable[[Column], 
     if not needed:
         likely = [use for use in free if use.key in ("id", "label", "query", "design")]
     elif table == "episodes":  # where `Heat No` is no part, and a handbook rightly has none
-        likely = [use for use in likely if use.key in ("casting", "product", "component")]
+        likely = [
+            use for use in likely if use.key in ("casting", "product", "component", "produto", "código", "codigo")
+        ]
     elif table == "parts":  # `Material` may be the alloy, so a column in which no value repeats comes first
         likely.sort(key=lambda use: len(use.column.distinct[1]) < len(use.column.raw))
     if chosen := stored or next(iter(likely), None):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,8 @@ from memory.errors import InputError
 from memory.records import PartBatch, Tally
 from memory.store import parts
 from memory.store.database import Connection
+
+_ZEROS = "if a spreadsheet has dropped the zeros, save the ids as text"
 
 
 class Field(NamedTuple):
@@ -33,7 +36,7 @@ class Plan:
     """`check` refuses the rows that the stored records rule out. `store` writes the rest, and counts them."""
 
     store: Callable[[Connection], tuple[Tally, Tally | None]]
-    check: Callable[[Connection], None] = lambda db: None
+    check: Callable[[Connection], object] = lambda db: None
 
 
 def own_fields(reading: Reading, read: Callable[[Use | None], NDArray], *roles: str) -> Fields:
@@ -123,19 +126,37 @@ class Rows:
         missing = dict.fromkeys(pair for pair in distinct if not parts.find_revision(stored.get(pair[0], []), pair[1]))
         if not missing:
             return
+        padded = self.note_lost_zeros(db, [part for part, _ in missing])
         if self.options.create_parts:
             self.note(f"new parts or revisions, with nothing but their ids: {_create_parts(db, missing):,}")
             return
         unknown = good[[pair in missing for pair in wanted]]
         on_record = np.array([part in stored for part in self["part"][unknown]])
         hint = "import the parts first, or add --create-parts"
-        self.refuse(unknown[~on_record], "part", "", lambda row: f"there is no part {self['part'][row]!r}; {hint}")
+
+        def no_part(row: int) -> str:
+            part = self["part"][row]
+            return f"there is no part {part!r}" + (
+                f", but {padded[part]!r}; {_ZEROS}" if part in padded else f"; {hint}"
+            )
+
+        self.refuse(unknown[~on_record], "part", "", no_part)
         self.refuse(
             unknown[on_record],
             "revision",
             "",
             lambda row: f"part {self['part'][row]!r} has no revision {self['revision'][row]!r}; {hint}",
         )
+
+    def note_lost_zeros(self, db: Connection, ids: Iterable[str]) -> dict[str, str]:
+        """Of the first few ids, those that are on record only with more or fewer leading zeros, and as what."""
+        numbers = [part for part in islice(ids, 200) if part.isdecimal()]
+        spellings = {part: [part.lstrip("0").zfill(width) for width in range(1, 19)] for part in numbers}
+        stored = parts.read_revisions(db, {*numbers, *chain.from_iterable(spellings.values())})
+        padded = {part: each for part in numbers if part not in stored for each in spellings[part] if each in stored}
+        for part, each in islice(padded.items(), 1):
+            self.note(f"ids such as {part!r} are not those of stored parts such as {each!r}; {_ZEROS}")
+        return padded
 
     def _stacked(self, key: tuple[str, str]) -> NDArray:
         pieces = [fields[key].values if key in fields else None for fields in self._files]

@@ -21,10 +21,10 @@ TABLES: tuple[TableName, ...] = get_args(TableName)
 _ROLES = {
     "parts": "part revision name status features feature flag measure weight length width height unit attribute "
     "price currency per",
-    "episodes": "part revision episode date defect defect_count cause cure outcome poured scrapped notes condition "
-    "measure",
-    "prices": "part price supplier date quantity currency per",
-    "demand": "part date quantity period",
+    "episodes": "part revision episode date year day defect defect_count cause cure outcome poured scrapped notes "
+    "condition measure",
+    "prices": "part price supplier date year day quantity currency per unit",
+    "demand": "part date year day quantity period",
 }
 ROLES = {table: (*_ROLES[table].split(), "ignored") for table in TABLES}
 """The roles that a column of each table can have."""

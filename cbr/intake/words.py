@@ -24,17 +24,34 @@ OUTCOMES = _meanings(
     {
         "worked": _YES.replace(",x,", ",")
         + ",worked,works,it worked,ok,okay,success,successful,effective,fixed,solved,"
-        "resolved,cured,pass,passed,good,verified,io,i.o",
+        "resolved,cured,pass,passed,good,verified,io,i.o,erfolgreich,wirksam,behoben,resolvido,resolveu,eficaz,funcionou",
         "failed": _NO + ",failed,fail,failure,nok,ng,not ok,ineffective,not effective,unsuccessful,did not work,"
         "didn't work,didnt work,no effect,no change,no improvement,not fixed,not solved,not resolved,recurred,worse,"
-        "nio,n.i.o",
-        "": "pending,open,tbd,tbc,unknown,unverified,not verified,in progress,ongoing,not yet,too early",
+        "no good,no better,nio,n.i.o,erfolglos,unwirksam,nicht wirksam,nicht behoben,keine besserung,não resolveu,"
+        "não resolvido,não funcionou,ineficaz,sem efeito",
+        "": "pending,open,tbd,tbc,unknown,unverified,not verified,in progress,ongoing,not yet,too early,offen,"
+        "in arbeit,pendente,em andamento,em aberto",
     }
 )
-NO_DEFECT = BLANKS | {"none", "ok", "nil", "no defect", "no defects", "sound"}
+NO_DEFECT = BLANKS | {
+    "none",
+    "ok",
+    "nil",
+    "no defect",
+    "no defects",
+    "sound",
+    "i.o.",
+    "kein",
+    "keine",
+    "nenhum",
+    "sem defeito",
+}
 
 
 def meaning(text: str, meanings: dict[str, str]) -> str | None:
     """What a cell says: "" for nothing, and None where it is none of the words."""
     word = fold(text[:40]).replace("’", "'")
-    return meanings.get(word, meanings.get(re.sub(r"(?<=\w)[.!]+$", "", word)))
+    if word in meanings:
+        return meanings[word]
+    said = {meanings.get(re.sub(r"(?<=\w)[.!]+$", "", clause)) for clause in re.split(r", | [-–] ", word)}
+    return said.pop() if len(said) == 1 else None  # "Yes - fixed" says one thing twice
