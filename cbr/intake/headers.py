@@ -18,6 +18,10 @@ _NOT_PER_PIECE = re.compile(
     r"|\(p\)|\b(pence|cents?|ct|teur|k€)|[(\[$£€']000"
 )
 """A price by weight or length, or one that is not in whole units of its currency."""
+_PRICE_TERMS = re.compile(
+    r"(?i)[\s_/]((per|je|pro|por)[\s_]*)?(\d+|pc|pcs|piece|unit|each|stück|peça)\b.*"
+    r"|[\s_](in )?(usd|eur|gbp|brl)\b|R\$"
+)
 _WEIGHED = re.compile(r"(?i)[(\[](kg|lbs?|t|tons?|tonnes?)[)\]]")
 _TAG = re.compile(r"(.*\S)\s*\[(\w+)\]", re.DOTALL)
 
@@ -36,11 +40,7 @@ def sureness(header: str, role: str) -> int | None:
     if role == "price":
         if _NOT_PER_PIECE.search(header):
             return None
-        header = re.sub(
-            r"(?i)[\s_/]((per|je|pro|por)[\s_]*)?(\d+|pc|pcs|piece|unit|each|stück|peça)\b.*|[\s_](in )?(usd|eur|gbp|brl)\b|R\$",
-            "",
-            header,
-        )
+        header = _PRICE_TERMS.sub("", header)
     if role in ("poured", "scrapped", "quantity") and "%" in header:
         return None
     if role in ("poured", "scrapped") and _WEIGHED.search(header):
