@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from cbr.wording import counted
 from cli.design import design_options
 from cli.options import json_option, open_book, pairs_option, table_options, together
-from cli.output import emit, emit_table, note, print_frame, print_table, say
+from cli.output import emit, emit_noted_table, note, notes, print_frame, print_table, say
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -48,7 +49,7 @@ def prices(as_json: bool, output: Path | None, **arguments: Any) -> None:
         if wrong := table["part"][table["verdict"] == "wrong record"].tolist():
             say(f"\nOdd only because the record is wrong (see `castbook anomalies records`): {_few(wrong)}")
 
-    _emit_list(open_book().price_anomalies(**arguments), as_json, output, show)
+    emit_noted_table(open_book().price_anomalies(**arguments), as_json, output, show)
 
 
 @anomalies.command()
@@ -61,7 +62,7 @@ def records(as_json: bool, output: Path | None, **arguments: Any) -> None:
         say(f"{table.attrs['flagged']:,} of {len(table):,} records look wrong.", bold=True)
         _print_some(table[table["flagged"]], ["part", "field", "reason", "comparables"])
 
-    _emit_list(open_book().record_anomalies(**arguments), as_json, output, show)
+    emit_noted_table(open_book().record_anomalies(**arguments), as_json, output, show)
 
 
 @anomalies.command()
@@ -73,11 +74,10 @@ def duplicates(as_json: bool, output: Path | None, **arguments: Any) -> None:
     """List near-identical parts that could be made common, by yearly saving."""
 
     def show(table: "pd.DataFrame") -> None:
-        count = f"{len(table):,} part{'' if len(table) == 1 else 's'}"
-        say(f"{count} could be replaced by another{_saving(table)}.", bold=True)
+        say(f"{counted(len(table), 'part')} could be replaced by another{_saving(table)}.", bold=True)
         _print_some(table, ["part", "keep", "price", "keep_price", "usage", "saving", "reason"])
 
-    _emit_list(open_book().duplicates(**arguments), as_json, output, show)
+    emit_noted_table(open_book().duplicates(**arguments), as_json, output, show)
 
 
 @anomalies.command()
@@ -114,16 +114,9 @@ def expected_price(design: dict[str, Any], as_json: bool, **arguments: Any) -> N
         say(f"Expect {_money(found.expected, found.currency)} a piece{_terms(found.quantity)}.", bold=True)
         say(f"Nine in ten fair prices lie from {_money(found.low)} to {_money(found.high)}.")
         _print_comparables(found.comparables, found.lag)
-        for remark in found.notes:
-            note(remark)
+        notes(found.notes)
 
     emit(open_book().expected_price(**design, **arguments), as_json, show)
-
-
-def _emit_list(table: "pd.DataFrame", as_json: bool, output: Path | None, show: Any) -> None:
-    emit_table(table, as_json, output, show)
-    for remark in table.attrs["notes"]:
-        note(remark)
 
 
 def _print_some(table: "pd.DataFrame", columns: list[str]) -> None:

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from cbr.wording import counted
 from cli.options import NEW_FILE, json_option, open_book, table_options, together
-from cli.output import SCREENFUL, emit, emit_table, new_file, note, print_frame, print_table, say
+from cli.output import SCREENFUL, emit, emit_noted_table, ending, notes, print_frame, print_table, save_text, say
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -62,7 +63,7 @@ def demand() -> None:
 def groups(by: str | None, as_json: bool, output: Path | None, **options: Any) -> None:
     """Group the parts whose demand goes up and down together."""
     table = open_book().demand_groups(by=_level(by, as_json, output), **options)
-    _emit(table, as_json, output, _show_groups)
+    emit_noted_table(table, as_json, output, _show_groups)
 
 
 @demand.command()
@@ -75,12 +76,12 @@ def like(as_json: bool, output: Path | None, **options: Any) -> None:
 
     def show(table: "pd.DataFrame") -> None:
         facts = table.attrs
-        say(f"{facts['matching']:,} parts match {facts['part']} {_rule(facts)}", bold=True)
+        say(f"{counted(facts['matching'], 'part matches', 'parts match')} {facts['part']} {_rule(facts)}", bold=True)
         say(f"Luck alone would give about {facts['by_luck']:,.0f}.")
         if len(table):
             print_frame(table.assign(chance=table["chance"].map(_percent)).round(2), len(table))
 
-    _emit(open_book().moves_like(**options), as_json, output, show)
+    emit_noted_table(open_book().moves_like(**options), as_json, output, show)
 
 
 @demand.command()
@@ -100,7 +101,7 @@ def verify(by: str | None, plot: Path | None, as_json: bool, output: Path | None
         closest = members[members["basis"] == basis].nlargest(5, "matches")["part"].tolist()
         shared = {name: options[name] for name in ("conversion", "negatives", "periods", "grain")}
         _save_plot(book.convert_demand(basis, closest, **shared), plot)
-    _emit(table, as_json, output, _show_verification)
+    emit_noted_table(table, as_json, output, _show_verification)
 
 
 @demand.command()
@@ -135,11 +136,14 @@ def forecast(as_json: bool, output: Path | None, **options: Any) -> None:
     def show(table: "pd.DataFrame") -> None:
         horizon = table.attrs["horizon"]
         borrowed = f", {count:,} of them from similar parts" if (count := table["borrowed"].sum() // horizon) else ""
-        say(f"{len(table) // horizon:,} parts, {horizon} {table.attrs['grain']}s ahead{borrowed}", bold=True)
+        say(
+            f"{counted(len(table) // horizon, 'part')}, {counted(horizon, table.attrs['grain'])} ahead{borrowed}",
+            bold=True,
+        )
         if len(table):
             print_frame(table.drop(columns="borrowed").round(1), max(2 * horizon, SCREENFUL // horizon * horizon))
 
-    _emit(open_book().forecast(**options), as_json, output, show)
+    emit_noted_table(open_book().forecast(**options), as_json, output, show)
 
 
 @demand.command()
@@ -151,7 +155,7 @@ def forecast(as_json: bool, output: Path | None, **options: Any) -> None:
 @table_options
 def backtest(as_json: bool, output: Path | None, **options: Any) -> None:
     """Score forecasts from earlier dates against simpler methods, and see whether groups help."""
-    _emit(open_book().backtest_demand(**options), as_json, output, _show_backtest)
+    emit_noted_table(open_book().backtest_demand(**options), as_json, output, _show_backtest)
 
 
 @demand.command("show")
@@ -195,21 +199,12 @@ def _level(by: str | None, as_json: bool, output: Path | None) -> Any:
     return by or ("part" if as_json or output else "group")
 
 
-def _emit(table: "pd.DataFrame", as_json: bool, output: Path | None, show: Any) -> None:
-    emit_table(table, as_json, output, show)
-    for remark in table.attrs["notes"]:
-        note(remark)
-
-
 def _save_plot(answer: "PartDemand | ConvertedGroup", path: Path) -> None:
     from cbr.demand.answers import PartDemand
     from cbr.plots.demand import plot_conversion, plot_part_demand
 
-    if path.suffix.lower() != ".svg":
-        raise click.UsageError(f"{path} must end in .svg")
-    with new_file(path) as stream:
-        stream.write((plot_part_demand(answer) if isinstance(answer, PartDemand) else plot_conversion(answer)).encode())
-    note(f"Wrote {path}")
+    drawn = plot_part_demand(answer) if isinstance(answer, PartDemand) else plot_conversion(answer)
+    save_text(drawn, ending(path, ".svg"))
 
 
 def _percent(share: float) -> str:
@@ -223,7 +218,10 @@ def _rule(facts: dict[str, Any]) -> str:
 
 def _show_groups(table: "pd.DataFrame") -> None:
     facts = table.attrs
-    say(f"{facts['matched']:,} parts in {facts['groups']} groups, agreeing {_rule(facts)}", bold=True)
+    say(
+        f"{counted(facts['matched'], 'part')} in {counted(facts['groups'], 'group')}, agreeing {_rule(facts)}",
+        bold=True,
+    )
     if len(table):
         shown = table.assign(chance=table["chance"].map(_percent)).round(1)
         print_frame(shown if table["volume_class"].max() > 1 else shown.drop(columns="volume_class"), 2 * SCREENFUL)
@@ -260,7 +258,7 @@ def _show_backtest(table: "pd.DataFrame") -> None:
     if table.empty:
         say("There is nothing to score: no part's demand varied before these origins.")
         return
-    say(f"{facts['horizon']} {facts['grain']}s ahead, from {', '.join(facts['origins'])}", bold=True)
+    say(f"{counted(facts['horizon'], facts['grain'])} ahead, from {', '.join(facts['origins'])}", bold=True)
     shown = table if table["kind"].nunique() > 2 else table[table["kind"] == "all"]
     print_frame(shown.assign(bias=shown["bias"].map(_percent), coverage=shown["coverage"].map(_percent)))
     errors = table[table["kind"] == "all"].set_index("method")["rmsse"]
@@ -286,8 +284,7 @@ def _show_part(answer: "PartDemand") -> None:
         print_table(["period", "demand", "forecast", "low", "high"], [*past, *coming])
     else:
         say("No finished period of demand is on record, for this part or a similar one.")
-    for remark in answer.notes:
-        note(remark)
+    notes(answer.notes)
 
 
 COMMANDS: list[click.Command] = [demand]

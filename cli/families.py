@@ -7,8 +7,9 @@ import click
 from click.core import ParameterSource
 
 from cbr.families.choices import NAMES, Distance, Transform
+from cbr.wording import counted
 from cli.options import NEW_FILE, feature_option, json_option, measure_option, open_book, table_options, together
-from cli.output import SCREENFUL, emit, emit_table, new_file, note, print_frame, print_table, say
+from cli.output import SCREENFUL, emit, emit_noted_table, ending, note, notes, print_frame, print_table, save_text, say
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,8 +43,7 @@ def families(ctx: click.Context, as_json: bool, output: Path | None, **options: 
     if not ctx.invoked_subcommand:
         book = open_book()
         table = book.families(**options)
-        emit_table(table, as_json, output, lambda _: _show_summary(book.family_summary()))
-        _show_notes(table.attrs["notes"])
+        emit_noted_table(table, as_json, output, lambda _: _show_summary(book.family_summary()))
     elif any(ctx.get_parameter_source(name) is ParameterSource.COMMANDLINE for name in ctx.params):
         raise click.UsageError(f"options before {ctx.invoked_subcommand!r} are for making families; give them alone")
 
@@ -53,8 +53,7 @@ def families(ctx: click.Context, as_json: bool, output: Path | None, **options: 
 def list_families(as_json: bool, output: Path | None) -> None:
     """List the families, each with its representative part and its ranges."""
     summary = open_book().family_summary()
-    emit_table(summary, as_json, output, _show_summary)
-    _show_notes(summary.attrs["notes"])
+    emit_noted_table(summary, as_json, output, _show_summary)
 
 
 @families.command("show")
@@ -90,14 +89,14 @@ def place(as_json: bool, **design: Any) -> None:
 @click.option("--part", help="Pick out this part and its family.")
 def draw_map(file: Path, **marked: Any) -> None:
     """Draw a map of the parts as an SVG file."""
-    _save(open_book().family_map(**marked), _ending(file, ".svg"))
+    save_text(open_book().family_map(**marked), ending(file, ".svg"))
 
 
 @families.command()
 @click.argument("file", type=NEW_FILE)
 def dendrogram(file: Path) -> None:
     """Draw how the families join as an SVG file."""
-    _save(open_book().family_dendrogram(), _ending(file, ".svg"))
+    save_text(open_book().family_dendrogram(), ending(file, ".svg"))
 
 
 @click.command()
@@ -114,12 +113,12 @@ def dendrogram(file: Path) -> None:
 @json_option
 def study(latest: bool, report: Path | None, as_json: bool, **options: Any) -> None:
     """Compare the clustering algorithms on your parts, and recommend one and a number of families."""
-    report = report and _ending(report, ".html")
+    report = report and ending(report, ".html")
     found = open_book().latest_study() if latest else open_book().study(**options)
     emit(found, as_json, _show_study)
-    _show_notes([*found.notes, *([] if found.current else ["The parts have changed since this study was run."])])
+    notes([*found.notes, *([] if found.current else ["The parts have changed since this study was run."])])
     if report:
-        _save(found.report(), report)
+        save_text(found.report(), report)
     elif not as_json:
         note("For the curves: castbook study --latest --report study.html")
 
@@ -130,8 +129,8 @@ def _show_summary(summary: "pd.DataFrame") -> None:
         say("There are no families.")
         return
     basis = ", ".join(about["measures"] + ["features"] * (about["distance"] == "gower"))
-    count = f"{len(summary):,} famil{'y' if len(summary) == 1 else 'ies'}"
-    say(f"{count} among {summary['size'].sum():,} parts" + (f", by {basis}" if basis else ""), bold=True)
+    count = f"{counted(len(summary), 'family', 'families')} among {counted(summary['size'].sum(), 'part')}"
+    say(count + (f", by {basis}" if basis else ""), bold=True)
     if about["silhouette"] is not None:
         say(f"Algorithm {about['algorithm']}, silhouette {about['silhouette']:.2f}")
     shown = summary[["family", "size", "representative", "name"]].dropna(axis=1, how="all")
@@ -170,7 +169,7 @@ def _show_placement(placement: "Placement") -> None:
         _show_family(placement.family)
     else:
         say("No family.")
-    _show_notes(placement.notes)
+    notes(placement.notes)
 
 
 def _show_study(study: "Study") -> None:
@@ -181,23 +180,6 @@ def _show_study(study: "Study") -> None:
     if study.without_pca:
         say("\nWithout PCA")
         _show_study(study.without_pca)
-
-
-def _show_notes(notes: "list[str] | tuple[str, ...]") -> None:
-    for text in notes:
-        note(text)
-
-
-def _ending(path: Path, suffix: str) -> Path:
-    if path.suffix.lower() != suffix:
-        raise click.UsageError(f"{path} must end in {suffix}")
-    return path
-
-
-def _save(text: str, path: Path) -> None:
-    with new_file(path) as stream:
-        stream.write(text.encode())
-    note(f"Wrote {path}")
 
 
 COMMANDS: list[click.Command] = [families, study]

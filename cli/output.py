@@ -36,6 +36,13 @@ def emit_table(
         emit(table, as_json, show or print_frame)
 
 
+def emit_noted_table(
+    table: "pd.DataFrame", as_json: bool, output: Path | None, show: "Callable[[pd.DataFrame], None]"
+) -> None:
+    emit_table(table, as_json, output, show)
+    notes(table.attrs["notes"])
+
+
 def save_table(table: "pd.DataFrame", path: Path) -> None:
     from cbr.export import MEDIA_TYPES, write_table
 
@@ -45,6 +52,18 @@ def save_table(table: "pd.DataFrame", path: Path) -> None:
     with new_file(path) as stream:
         write_table(table, stream, format)
     note(f"Wrote {len(table):,} rows to {path}")
+
+
+def ending(path: Path, suffix: str) -> Path:
+    if path.suffix.lower() != suffix:
+        raise click.UsageError(f"{path} must end in {suffix}")
+    return path
+
+
+def save_text(text: str, path: Path) -> None:
+    with new_file(path) as stream:
+        stream.write(text.encode())
+    note(f"Wrote {path}")
 
 
 @contextmanager
@@ -70,6 +89,11 @@ def say(text: str = "", *, bold: bool = False) -> None:
 def note(text: str) -> None:
     """A warning or aside, on standard error."""
     click.echo(_CONTROL.sub(" ", text), err=True)
+
+
+def notes(texts: Iterable[str]) -> None:
+    for text in texts:
+        note(text)
 
 
 def print_frame(table: "pd.DataFrame", rows: int = SCREENFUL) -> None:

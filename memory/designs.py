@@ -1,7 +1,7 @@
 """Many designs as arrays: the form in which searches, models and analyses take them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 SIDES = ("length", "width", "height")
 _COMMERCIAL = frozenset({"price", "cost", "spend", "quantity", "qty", "moq", "usage", "demand", "stock"})
+Floats = NDArray[np.float64]
 Value = TypeVar("Value", float, NDArray[np.float64])
 
 
@@ -40,6 +41,23 @@ class Designs:
 
     def measures_of(self, row: int) -> dict[str, float]:
         return {name: float(values[row]) for name, values in self.measures.items() if not np.isnan(values[row])}
+
+    def select(self, rows: NDArray[np.int64]) -> "Designs":
+        """These rows, which must ascend. Features keep their numbers."""
+        if len(rows) == len(self):
+            return self
+        wanted = np.zeros(len(self), bool)
+        wanted[rows] = True
+        sizes = np.diff(self.starts)
+        return replace(
+            self,
+            ids=self.ids[rows],
+            parts=[self.parts[row] for row in rows.tolist()],
+            names=[self.names[row] for row in rows.tolist()],
+            starts=np.concatenate([[0], np.cumsum(sizes[rows])]),
+            features=self.features[np.repeat(wanted, sizes)],
+            measures={name: values[rows] for name, values in self.measures.items()},
+        )
 
     def feature_matrix(self) -> "csr_array":
         """Ones and zeros, of shape (designs, features)."""

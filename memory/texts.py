@@ -1,10 +1,17 @@
 """Many short strings held as one, so that a million ids load at once and take little memory."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
+
+
+def position(ascending: Any, wanted: object) -> int | None:
+    """Where `wanted` stands in a sorted list, array or `Texts`, if it is there."""
+    place = bisect_left(ascending, wanted)  # type: ignore[call-overload]
+    return place if place < len(ascending) and ascending[place] == wanted else None
 
 
 class Texts:

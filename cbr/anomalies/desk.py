@@ -13,10 +13,9 @@ from cbr.anomalies.estimate import Estimator, Terms
 from cbr.anomalies.price_model import FEWEST_PRICED, PriceModel
 from cbr.anomalies.prices import dear_suppliers, judge, price_table, supplier_notes, with_expectations
 from cbr.anomalies.quotes import Money, choose_money, paid_quotes, priced, quantity_slope, read_quotes, yearly_usage
-from cbr.families.scope import read_scope
 from cbr.question import Design
-from memory.clustering.preparation import Floats
-from memory.designs import Designs
+from cbr.scope import read_scope
+from memory.designs import Designs, Floats
 from memory.errors import InputError, NotFoundError
 from memory.shelf import Shelf
 from memory.store.aliases import read_vocabulary

@@ -7,10 +7,10 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from cbr.anomalies.likeness import Floats, own_features, physical_measures
+from cbr.anomalies.likeness import own_features, physical_measures
 from cbr.anomalies.placeholders import placeholders
 from cbr.anomalies.quotes import Money, carried
-from memory.designs import Designs
+from memory.designs import Designs, Floats
 
 _FEWEST_FACTS = 3
 """Parts of which less is known than this many measures and features are not called the same."""

@@ -10,7 +10,6 @@ from cbr.anomalies.answers import Comparable
 from cbr.anomalies.likeness import (
     SHOWN,
     SUPPLIER_WORDS,
-    Floats,
     closeness,
     column_is,
     column_of,
@@ -19,7 +18,7 @@ from cbr.anomalies.likeness import (
     rarity,
 )
 from cbr.anomalies.price_model import MEASURES_OVER_TRAITS, Cases, PriceModel, Whole
-from memory.designs import is_commercial
+from memory.designs import Floats, is_commercial
 from memory.errors import InputError
 from memory.vocabulary import fold, nearest_spellings
 

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack
 
-from memory.clustering.preparation import Floats, Preparation, prepare
-from memory.designs import Designs, is_commercial, with_derived
+from memory.clustering.preparation import Preparation, prepare
+from memory.designs import Designs, Floats, is_commercial, with_derived
 
 SHOWN = 5
 """How many comparable parts an answer names."""

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cbr.anomalies.findings import ALL_SIDES, FLAGGED_ABOVE, Finding, Kind
-from cbr.anomalies.likeness import SHOWN, Floats, relevance, standardise, telling
+from cbr.anomalies.likeness import SHOWN, relevance, standardise, telling
 from cbr.anomalies.neighbours import Likeness
 from cbr.anomalies.placeholders import placeholders, without_placeholders
 from cbr.anomalies.surprise import surprise
 from cbr.anomalies.wording import amount, figure
-from memory.designs import SIDES
+from memory.designs import SIDES, Floats
 from memory.progress import stage
 
 UNJUDGED = -4.0

@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from cbr.anomalies.findings import FLAGGED_ABOVE, Finding
-from cbr.anomalies.likeness import SHOWN, Floats, choices, column_is, column_of, standardise, traits
+from cbr.anomalies.likeness import SHOWN, choices, column_is, column_of, standardise, traits
 from cbr.anomalies.neighbours import Likeness
 from cbr.anomalies.wording import amount
-from memory.designs import Designs
+from memory.designs import Designs, Floats
 
 _CLASS_WORDS = (
     *("ncm", "hs", "hsn", "hts", "cn", "taric", "tariff", "commodity", "unspsc", "eclass"),

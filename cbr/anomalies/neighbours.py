@@ -9,8 +9,8 @@ from scipy.spatial import KDTree
 from sklearn.utils.extmath import randomized_svd
 
 from cbr.anomalies.likeness import closeness
-from memory.clustering.preparation import Floats
 from memory.compiled import kernel
+from memory.designs import Floats
 
 NEIGHBOURS = 20
 _CANDIDATES = 48

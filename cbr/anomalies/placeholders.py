@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from memory.clustering.preparation import PHYSICAL, Floats
-from memory.designs import SIDES
+from memory.clustering.preparation import PHYSICAL
+from memory.designs import SIDES, Floats
 
 _NINES = [10**digits - gap for digits in range(3, 10) for gap in (1, 0.1, 0.01, 0.001)]
 

@@ -7,7 +7,6 @@ import pandas as pd
 
 from cbr.anomalies.likeness import (
     SHOWN,
-    Floats,
     fill_gaps,
     own_features,
     physical_measures,
@@ -21,8 +20,7 @@ from cbr.anomalies.price_model import MEASURES_OVER_TRAITS, Cases, PriceModel, W
 from cbr.anomalies.records import mended, wrong_measures
 from cbr.anomalies.regression import Trees, boost, fit_spreads, robust_ridge, robust_spread, trust
 from cbr.anomalies.suppliers import premiums
-from cbr.families.scope import select
-from memory.designs import Designs
+from memory.designs import Designs, Floats
 from memory.progress import stage
 
 _FOLDS = 5
@@ -37,7 +35,7 @@ def fit_prices(designs: Designs, quotes: pd.DataFrame, records: pd.DataFrame) ->
     rows, quote_part = np.unique(quotes["row"], return_inverse=True)
     given = {name: values[rows] for name, values in physical_measures(designs.measures).items()}
     measures = {name: values[rows] for name, values in mended(designs, records).items()}
-    designs = select(designs, rows)
+    designs = designs.select(rows)
     model = _gather(designs, measures, quotes.assign(row=quote_part), records)
 
     cases = model.cases(np.arange(len(quotes)))

@@ -3,7 +3,6 @@
 It is fitted once for each fold of the parts, without them, so no part's price bears on what is expected of it.
 """
 
-from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields
 from typing import NamedTuple, Self
@@ -15,8 +14,10 @@ from scipy.sparse import csr_array, hstack
 from cbr.anomalies.answers import Comparable
 from cbr.anomalies.regression import Trees
 from memory import vocabulary
-from memory.clustering.preparation import Floats, Preparation
+from memory.clustering.preparation import Preparation
+from memory.designs import Floats
 from memory.store.derived import Bundle
+from memory.texts import position
 
 Whole = NDArray[np.int64]
 FEWEST_PRICED = 4
@@ -82,8 +83,7 @@ class PriceModel:
     part_comparables: Whole = field(default_factory=_nothing)
 
     def place_of(self, part: str | None) -> int | None:
-        place = bisect_left(self.parts, part or "")
-        return place if self.parts[place : place + 1] == [part] else None
+        return position(self.parts, part or "")
 
     def quote_near(self, place: int, quantity: float | None) -> int:
         """The part's quote for the nearest quantity, and of those the cheapest."""

@@ -9,8 +9,8 @@ import pandas as pd
 from cbr.anomalies.price_model import FEWEST_PRICED, PriceModel
 from cbr.anomalies.quotes import Money
 from cbr.anomalies.wording import figure, money
-from memory.clustering.preparation import Floats, count_parts
-from memory.designs import Designs
+from memory.designs import Designs, Floats
+from memory.wording import counted
 
 FLAGGED_ABOVE = 2.5
 """A score says by how many spreads a price is more than a fifth above the expected one."""
@@ -102,7 +102,7 @@ def price_table(
         table["comparables"] = pd.Series(list(map("; ".join, alike)), known.index, "str")
     for currency, count in table["currency"][table["verdict"] == "no rate"].fillna("").value_counts().items():
         notes.append(
-            f"Not compared: {count_parts(count)} priced in {currency or 'no named currency'}. "
+            f"Not compared: {counted(count, 'part')} priced in {currency or 'no named currency'}. "
             + _ask_rate(str(currency), unit)
         )
     if (table["verdict"] == "too few prices").any():
@@ -126,7 +126,7 @@ def dear_suppliers(table: pd.DataFrame) -> list[dict[str, Any]]:
 def supplier_notes(suppliers: list[dict[str, Any]], currency: str | None) -> list[str]:
     def worded(supplier: str, premium: float, parts: int, saving: float) -> str:
         worth = f", or {money(saving, currency)} a year" if saving else ""
-        return f"{supplier} asks about {premium:.0%} more than others do for like parts: {count_parts(parts)}{worth}."
+        return f"{supplier} asks about {premium:.0%} more than others for like parts: {counted(parts, 'part')}{worth}."
 
     return [worded(**each) for each in suppliers[:_SUPPLIERS_NAMED]]
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from cbr.anomalies.likeness import SUPPLIER_WORDS, Floats, choices, column_is, column_of
-from memory.designs import Designs
+from cbr.anomalies.likeness import SUPPLIER_WORDS, choices, column_is, column_of
+from memory.designs import Designs, Floats
 from memory.store.database import Connection
 from memory.store.prices import read_prices
 from memory.vocabulary import fold

@@ -7,15 +7,16 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cbr.anomalies.findings import ALL_SIDES, Finding
-from cbr.anomalies.likeness import Floats, physical_measures, traits
+from cbr.anomalies.likeness import physical_measures, traits
 from cbr.anomalies.measures import UNJUDGED, check_measures
 from cbr.anomalies.misfits import alone, classification_columns, misclassed
 from cbr.anomalies.neighbours import Likeness
 from cbr.anomalies.placeholders import without_placeholders
 from memory.clustering.default import default_labels
-from memory.clustering.preparation import MOST_MEASURES, count_parts, prepare
-from memory.designs import SIDES, Designs, with_derived
+from memory.clustering.preparation import MOST_MEASURES, prepare
+from memory.designs import SIDES, Designs, Floats, with_derived
 from memory.progress import stage
+from memory.wording import counted
 
 
 def record_table(designs: Designs) -> pd.DataFrame:
@@ -54,7 +55,7 @@ def record_table(designs: Designs) -> pd.DataFrame:
     )
     listed = np.any([flagged, *(~np.isnan(values) for values in given.values())], axis=0)
     table = table[listed].sort_values("score", ascending=False, kind="stable")
-    notes = [f"Left out for want of a measure: {count_parts(int((~listed).sum()))}."] if not listed.all() else []
+    notes = [f"Left out for want of a measure: {counted(int((~listed).sum()), 'part')}."] if not listed.all() else []
     if len(given) > MOST_MEASURES:
         notes.append(f"Only the {MOST_MEASURES} measures that most parts have were compared.")
     table.attrs = {"notes": notes}

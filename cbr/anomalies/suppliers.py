@@ -3,10 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from cbr.anomalies.likeness import Floats, weighted_median
+from cbr.anomalies.likeness import weighted_median
 from cbr.anomalies.neighbours import Neighbours
 from cbr.anomalies.price_model import Whole
 from cbr.anomalies.regression import robust_spread
+from memory.designs import Floats
 
 _LEAST_PREMIUM = 1.15
 _FEWEST_PARTS = 10

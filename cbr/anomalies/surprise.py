@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cbr.anomalies.likeness import Floats, weighted_median
+from cbr.anomalies.likeness import weighted_median
 from cbr.anomalies.neighbours import Neighbours
 from cbr.anomalies.regression import fit_spreads, robust_ridge, robust_spread
+from memory.designs import Floats
 
 _SAME = 0.002
 """Values this close on the scale are the same standard size."""

@@ -5,17 +5,15 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from cbr.demand.model import NORMAL_WIDTH, forecast_demand, is_intermittent
 from memory.demand.directions import Rule
 from memory.demand.groups import group_parts
 from memory.demand.history import History
 from memory.demand.periods import period_names
+from memory.designs import Floats
 from memory.errors import InputError
 from memory.progress import stage
-
-Floats = NDArray[np.float64]
 
 METHODS = ("castbook", "without groups", "naive", "seasonal naive")
 MOST_PARTS = 20_000

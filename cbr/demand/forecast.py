@@ -1,6 +1,5 @@
 """Every part's forecast in the form in which it is stored, and the answers that are read from it."""
 
-from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
@@ -12,7 +11,7 @@ from memory.demand.directions import Rule
 from memory.demand.history import History
 from memory.demand.periods import period_names
 from memory.store.derived import Bundle
-from memory.texts import Texts
+from memory.texts import Texts, position
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -48,9 +47,8 @@ class StoredForecast:
 
     def find(self, part: str) -> int | None:
         """The row of a part that has a forecast of its own."""
-        row = bisect_left(self.parts, part)
-        found = row < len(self.parts) and self.parts[row] == part and not np.isnan(self.bands[0, row, 0])
-        return row if found else None
+        row = position(self.parts, part)
+        return None if row is None or np.isnan(self.bands[0, row, 0]) else row
 
     def with_history(self) -> NDArray[np.int64]:
         return np.flatnonzero(~np.isnan(self.bands[0, :, 0]))

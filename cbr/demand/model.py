@@ -7,9 +7,8 @@ from cbr.demand.lifetime import present_life
 from cbr.demand.seasons import seasonal_factors
 from cbr.demand.smoothers import smooth
 from memory.demand.directions import Rule
+from memory.designs import Floats
 from memory.progress import stage
-
-Floats = NDArray[np.float64]
 
 COVERAGE = 0.8
 NORMAL_WIDTH = 1.2816

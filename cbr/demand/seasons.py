@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 
 from cbr.demand.averaging import model_weights
 from memory.compiled import inlined, kernel
-
-Floats = NDArray[np.float64]
+from memory.designs import Floats
 
 _FEWEST_REPEATS = 3
 """So many periods must have been seen in two years before a season can be told from noise."""

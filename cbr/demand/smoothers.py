@@ -13,8 +13,7 @@ from numpy.typing import NDArray
 from cbr.demand.averaging import model_weights
 from memory.compiled import kernel
 from memory.demand.history import YEARS_READ
-
-Floats = NDArray[np.float64]
+from memory.designs import Floats
 
 _LEVEL_NOISES = (0, 0.004, 0.03, 0.2, 2)
 SMOOTHERS = np.array(

@@ -12,10 +12,10 @@ from memory.clustering.algorithms import ALGORITHMS, check_fits, cluster
 from memory.clustering.default import choose_k
 from memory.clustering.fcm import memberships
 from memory.clustering.indices import silhouette, squared_errors
-from memory.clustering.nearest import Floats, Labels
+from memory.clustering.nearest import Labels
 from memory.clustering.space import Partition, cluster_means
 from memory.clustering.ward import ward_merges
-from memory.designs import Designs
+from memory.designs import Designs, Floats
 from memory.progress import stage
 from memory.store.derived import Bundle
 

@@ -8,8 +8,8 @@ import numpy as np
 from cbr.families.answers import FamiliesStatus, Study
 from cbr.families.identity import Numbers, carry_ids
 from cbr.families.options import FamilyOptions, StudyOptions
-from cbr.families.scope import read_scope, scope_topics
 from cbr.families.stored import StoredFamilies
+from cbr.scope import read_scope, scope_topics
 from memory.errors import InputError, NotFoundError
 from memory.shelf import Shelf
 from memory.store.database import Connection, Store, latest_change

@@ -1,7 +1,6 @@
 """Answers from the stored families. None of them loads a compiler, and only tables load pandas."""
 
-from bisect import bisect_left
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from copy import deepcopy
 from typing import TYPE_CHECKING
 
@@ -13,6 +12,7 @@ from memory.clustering.preparation import Scale
 from memory.designs import with_derived
 from memory.errors import InputError, NotFoundError
 from memory.store.derived import Bundle
+from memory.texts import position
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -73,8 +73,8 @@ class StoredFamilies:
 
     def place_of(self, part: str) -> int | None:
         """Where a part stands in `rows`, if it is in a family."""
-        row = _position(self.bundle["parts"], part)
-        return None if row is None else _position(self.rows, row)
+        row = position(self.bundle["parts"], part)
+        return None if row is None else position(self.rows, row)
 
     def family(self, label: int, offset: int = 0, limit: int = _NEIGHBOURS) -> Family:
         bundle, places = self.bundle, np.flatnonzero(self.labels == label)
@@ -98,7 +98,7 @@ class StoredFamilies:
     def family_of(self, part: str) -> Placement:
         if (place := self.place_of(part)) is not None:
             return Placement(self.family(self.labels[place]))
-        if _position(self.bundle["parts"], part) is None:
+        if position(self.bundle["parts"], part) is None:
             return Placement(None, notes=(f"{part} is not among the parts to which the families are limited.",))
         return Placement(None, notes=(f"{part} has no usable measure, so it is in no family.",))
 
@@ -145,8 +145,3 @@ class StoredFamilies:
     def _with_about(self, table: "pd.DataFrame") -> "pd.DataFrame":
         table.attrs = deepcopy(self.bundle["about"])
         return table
-
-
-def _position(ascending: Sequence, wanted: object) -> int | None:
-    place = bisect_left(ascending, wanted)  # type: ignore[call-overload]
-    return place if place < len(ascending) and ascending[place] == wanted else None

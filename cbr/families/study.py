@@ -10,19 +10,18 @@ from joblib import Parallel, delayed, parallel_config
 
 from cbr.families.answers import Study
 from cbr.families.options import StudyOptions
-from cbr.families.scope import select
 from cbr.families.survey import survey
 from memory.clustering.algorithms import ALGORITHMS, check_fits, cluster
 from memory.clustering.default import best_real_k, chance_silhouette, useful_ks
 from memory.clustering.indices import Indices, borda_points, indices
 from memory.clustering.names import MOST_FAMILIES, THE_NINE, Name
 from memory.clustering.nearest import Labels
-from memory.clustering.preparation import count_parts
 from memory.clustering.space import Space
 from memory.designs import Designs
 from memory.errors import InputError, MissingExtraError
 from memory.progress import stage
 from memory.vocabulary import measure_name
+from memory.wording import counted
 
 _KS = 9
 _CONNECT_SECONDS = 10
@@ -33,9 +32,9 @@ Results = dict[tuple[Name, int], tuple[Labels, Indices]]
 def run_study(designs: Designs, options: StudyOptions, scheduler: str | None = None) -> Study:
     notes = []
     if len(designs) > options.sample:
-        notes.append(f"A sample of {options.sample:,} of the {count_parts(len(designs))} was studied; k is for it.")
+        notes.append(f"A sample of {options.sample:,} of the {counted(len(designs), 'part')} was studied; k is for it.")
         rows = np.random.default_rng(options.seed).choice(len(designs), options.sample, replace=False)
-        designs = select(designs, np.sort(rows))
+        designs = designs.select(np.sort(rows))
     bounds = [_count_classes(designs, name) for name in options.between]
     # A classification that is written in digits was imported as a measure, but it measures nothing.
     codes = set(map(measure_name, options.between)) - set(options.measures)

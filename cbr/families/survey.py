@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from cbr.families.options import Options
-from cbr.families.scope import select
 from memory.clustering.gower import Gower
-from memory.clustering.nearest import Floats, Labels
-from memory.clustering.preparation import Preparation, count_parts, prepare
+from memory.clustering.nearest import Labels
+from memory.clustering.preparation import Preparation, prepare
 from memory.clustering.space import MOST_PAIRED, Space
-from memory.designs import Designs
+from memory.designs import Designs, Floats
+from memory.wording import counted
 
 
 class Survey(NamedTuple):
@@ -38,7 +38,7 @@ def survey(designs: Designs, options: Options, *, may_use_gower: bool) -> Survey
         points, known, scores = np.zeros((len(rows), 1)), scores, np.full((len(rows), scores.shape[1]), np.nan)
         scores[np.searchsorted(rows, measured)] = known
     if left_out := len(designs) - len(rows):
-        notes.append(f"Left out, with no usable measure{' or feature' if gower else ''}: {count_parts(left_out)}.")
-    compared = select(designs, rows)
+        notes.append(f"Left out, with no usable measure{' or feature' if gower else ''}: {counted(left_out, 'part')}.")
+    compared = designs.select(rows)
     space = Space(points, Gower(scores, compared.feature_matrix()) if gower else None)
     return Survey(rows, compared, preparation, scores, space, notes)

@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator
 from cbr.families.stored import StoredFamilies
 from cbr.plots.style import COLOURS, FAINT, INK, line_styles, new_figure, plain, to_svg
 from memory.clustering.names import HIGHER_IS_BETTER
-from memory.clustering.preparation import count_parts
+from memory.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -155,4 +155,4 @@ def _branch_name(families: StoredFamilies, labels: np.ndarray) -> str:
     typical = families.member(families.bundle["typical"][largest])
     others = f" and {len(labels) - 1:,} more" if len(labels) > 1 else ""
     like = shorten(typical.name, 26, placeholder="…") if typical.name else typical.part[:26]
-    return f"{families.ids[largest]} ({like}){others}, {count_parts(sizes.sum())}"
+    return f"{families.ids[largest]} ({like}){others}, {counted(sizes.sum(), 'part')}"

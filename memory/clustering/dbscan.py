@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from memory.clustering.nearest import Floats, Labels
+from memory.clustering.nearest import Labels
 from memory.clustering.space import Merges, Partition, Space
+from memory.designs import Floats
 
 MIN_POINTS = 4
 

@@ -6,9 +6,10 @@ import numpy as np
 
 from memory.clustering.hierarchical import agglomerative
 from memory.clustering.indices import silhouette
-from memory.clustering.nearest import Floats, Labels
+from memory.clustering.nearest import Labels
 from memory.clustering.space import Space
 from memory.clustering.ward_kmeans import ward_cut, ward_then_kmeans
+from memory.designs import Floats
 from memory.progress import stage
 
 _MOST_CHOSEN = 4_000

@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memory.clustering.kmeans import seed_centres
-from memory.clustering.nearest import Floats
 from memory.clustering.space import Partition, Space
 from memory.compiled import kernel
+from memory.designs import Floats
 
 _ROUNDS = 100
 _SETTLED = 1e-4

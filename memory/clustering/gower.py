@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from memory.clustering.preparation import Floats
+from memory.designs import Floats
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

@@ -5,9 +5,10 @@ from typing import Literal
 
 import numpy as np
 
-from memory.clustering.nearest import Floats, Labels
+from memory.clustering.nearest import Labels
 from memory.clustering.space import Merges, Partition, Space
 from memory.clustering.ward import ward_merges
+from memory.designs import Floats
 
 Linkage = Literal["ward", "average", "complete", "single"]
 

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from memory.clustering.names import HIGHER_IS_BETTER
-from memory.clustering.nearest import Floats, Labels
+from memory.clustering.nearest import Labels
 from memory.clustering.space import Space, cluster_means
 from memory.compiled import kernel
+from memory.designs import Floats
 
 EXACT_SILHOUETTE = 20_000
 """Above this many points, the silhouette is that of a sample, each against a sample of every cluster."""

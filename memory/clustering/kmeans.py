@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from memory.clustering.nearest import Floats, Labels, spread_seeds
+from memory.clustering.nearest import Labels, spread_seeds
 from memory.clustering.space import Partition, Space, cluster_means
+from memory.designs import Floats
 
 _ROUNDS = 300
 _SETTLED = 10_000

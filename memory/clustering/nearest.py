@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memory.compiled import inlined, kernel
+from memory.designs import Floats
 
-Floats = NDArray[np.float64]
 Labels = NDArray[np.int64]
 
 BLOCK = 32

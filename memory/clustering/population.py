@@ -3,9 +3,10 @@
 import numpy as np
 
 from memory.clustering.kmeans import seed_centres
-from memory.clustering.nearest import BLOCK, Floats, Labels, nearest_centres
+from memory.clustering.nearest import BLOCK, Labels, nearest_centres
 from memory.clustering.space import Partition, Space
 from memory.compiled import inlined, kernel
+from memory.designs import Floats
 
 SIZE = 16
 GENERATIONS = 28

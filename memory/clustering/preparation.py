@@ -8,11 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memory.clustering.names import MOST_MEASURES, Transform
-from memory.designs import SIDES, is_commercial
+from memory.designs import SIDES, Floats, is_commercial
 from memory.errors import InputError
 from memory.vocabulary import nearest_spellings
-
-Floats = NDArray[np.float64]
+from memory.wording import counted
 
 PHYSICAL = ("weight", *SIDES, "volume", "density")
 """The paper's six measures. None of them can truly be zero or negative."""
@@ -132,10 +131,6 @@ def prepare(
     return Prepared(rows, points, scores, Preparation(scales, correlation, axes, origin), notes)
 
 
-def count_parts(count: int) -> str:
-    return f"{count:,} part{'' if count == 1 else 's'}"
-
-
 def _require(names: Sequence[str], measures: Mapping[str, Floats]) -> None:
     for name in names:
         if name not in measures:
@@ -152,7 +147,7 @@ def _handling(given: Mapping[str, Floats], scales: Sequence[Scale], scores: Floa
         "Zero or negative, so the logarithm is shifted": {name: nonpositive[name] for name in used if used[name].knee},
         "Missing, so judged by the other measures": dict(zip(used, np.isnan(scores).sum(axis=0), strict=True)),
     }
-    listed = {how: [f"{name} ({count_parts(n)})" for name, n in found.items() if n] for how, found in counts.items()}
+    listed = {how: [f"{name} ({counted(n, 'part')})" for name, n in each.items() if n] for how, each in counts.items()}
     listed["Left out, since no two parts differ in it"] = [name for name in given if name not in used]
     return [f"{how}: {', '.join(names)}." for how, names in listed.items() if names]
 

@@ -3,8 +3,9 @@
 import numpy as np
 from minisom import MiniSom
 
-from memory.clustering.nearest import Floats, nearest_centres
+from memory.clustering.nearest import nearest_centres
 from memory.clustering.space import Partition, Space, cluster_means
+from memory.designs import Floats
 
 _EPOCHS = 40
 _FIRST_WIDTH, _LAST_WIDTH = 2 / 3, 0.15

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from memory.clustering.nearest import Blocks, Floats, Labels, make_blocks, nearest_centres
+from memory.clustering.nearest import Blocks, Labels, make_blocks, nearest_centres
 from memory.compiled import kernel
+from memory.designs import Floats
 
 if TYPE_CHECKING:
     from memory.clustering.gower import Gower

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from memory.clustering.nearest import Floats, Labels
+from memory.clustering.nearest import Labels
 from memory.clustering.space import Merges
 from memory.compiled import kernel
+from memory.designs import Floats
 
 
 def ward_merges(means: Floats, sizes: Floats) -> Merges:

@@ -1,6 +1,5 @@
 """From stored entries to one table of parts by weeks or months, in which only finished periods count."""
 
-from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,6 +12,7 @@ from memory.demand.returns import net_of_returns
 from memory.demand.settled import missing_columns, settled_columns
 from memory.errors import InputError
 from memory.records import Grain
+from memory.texts import position
 
 YEARS_READ = 10
 """Older demand says little about next year's, and one mistyped date must not make the table huge."""
@@ -66,8 +66,7 @@ class History:
         return self.start + self.booked.shape[1]
 
     def find(self, part: str) -> int | None:
-        row = bisect_left(self.parts, part)
-        return row if row < len(self.parts) and self.parts[row] == part else None
+        return position(self.parts, part)
 
     def last_names(self, periods: int) -> list[str]:
         return period_names(range(self.start, self.end)[-periods:], self.grain)

@@ -1,10 +1,8 @@
 """Which parts an analysis is about."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from memory.designs import Designs
 from memory.errors import InputError
@@ -35,22 +33,4 @@ def read_scope(db: Connection, features: Sequence[str] = (), recent_demand: bool
         if not (demand := yearly_demand(db)):
             raise InputError.at("recent_demand", "no demand is on record; import some first")
         wanted &= np.array([demand.get(part, 0) > 0 for part in designs.parts], bool)
-    return select(designs, np.flatnonzero(wanted))
-
-
-def select(designs: Designs, rows: NDArray[np.int64]) -> Designs:
-    """These rows, which must ascend. Features keep their numbers."""
-    if len(rows) == len(designs):
-        return designs
-    wanted = np.zeros(len(designs), bool)
-    wanted[rows] = True
-    sizes = np.diff(designs.starts)
-    return replace(
-        designs,
-        ids=designs.ids[rows],
-        parts=[designs.parts[row] for row in rows.tolist()],
-        names=[designs.names[row] for row in rows.tolist()],
-        starts=np.concatenate([[0], np.cumsum(sizes[rows])]),
-        features=designs.features[np.repeat(wanted, sizes)],
-        measures={name: values[rows] for name, values in designs.measures.items()},
-    )
+    return designs.select(np.flatnonzero(wanted))
