@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     )
 
 _RISKS_SHOWN, _CASES_SHOWN = 5, 3
+_NO_PRECEDENT = "No precedent: these are guesses, not a clean bill."
 
 
 @click.command()
@@ -64,7 +65,7 @@ def predict(design: dict[str, Any], batch: Path | None, limit: int | None, as_js
 
 def show_prediction(answer: "Prediction", most: int = _RISKS_SHOWN) -> None:
     if answer.risks and not answer.precedent:
-        say("No precedent: these are guesses, not a clean bill.", bold=True)
+        say(_NO_PRECEDENT, bold=True)
     for risk in answer.risks[:most]:
         _show_risk(risk)
     if rest := answer.risks[most:]:
@@ -115,13 +116,15 @@ def what_if(design: dict[str, Any], as_json: bool, **changes: Any) -> None:
 
 def show_what_if(answer: "WhatIf") -> None:
     changes = [f"+ {feature}" for feature in answer.added] + [f"− {feature}" for feature in answer.removed]
-    moved = [shift for shift in answer.shifts if abs(shift.change) >= 0.005][:10]
+    moved = [shift for shift in answer.shifts if shift.points][:10]
     if changes:
         say(", ".join(changes), bold=True)
+    if answer.shifts and not answer.precedent:
+        say(_NO_PRECEDENT, bold=True)
     if moved:
-        rows = [(s.defect, _percent(s.before), _percent(s.after), f"{s.change * 100:+.0f} points") for s in moved]
-        print_table(["defect", "before", "after", "change"], rows)
-    elif changes:
+        rows = [(s.defect, _percent(s.before), _percent(s.after), f"{s.points:+}") for s in moved]
+        print_table(["defect", "before", "after", "points"], rows)
+    elif changes and answer.shifts:
         say("No risk differs by as much as a point.")
     say("Worth a look" if answer.suggestions else "No similar sound part suggests a change.", bold=True)
     for suggestion in answer.suggestions:
@@ -205,8 +208,8 @@ def _show_evaluation(table: "pd.DataFrame") -> None:
         print_table(["risks of", "cases", "predicted", "came true"], bands)
     if cures["asked"]:
         say(
-            f"\nThe cure that was used is among the first three in {cures['first_three']:.0%} of {cures['asked']:,} "
-            f"episodes; it is among the defect's three commonest in {cures['commonest_three']:.0%}."
+            f"\nEpisodes with a cure to find: {cures['asked']:,}. It was among the first three in "
+            f"{cures['first_three']:.0%}, and among the defect's three commonest in {cures['commonest_three']:.0%}."
         )
     _show_notes(about["notes"])
 

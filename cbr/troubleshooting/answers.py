@@ -54,6 +54,11 @@ class Cure:
     episodes: tuple[Case, ...]
 
     @property
+    def advisable(self) -> bool:
+        """False if it failed more often than it worked, in the shop or on the most similar parts."""
+        return self.worked >= self.failed and not self.failed_on_similar
+
+    @property
     def record(self) -> str:
         """The counts in words."""
         counts = {"worked": self.worked, "failed": self.failed, "unverified": self.unverified}
@@ -160,6 +165,11 @@ class Shift:
     before: float
     after: float
     change: float
+
+    @property
+    def points(self) -> int:
+        """The change in whole percentage points, from the rounded risks so that the three add up; 0 if it is slight."""
+        return round(100 * self.after) - round(100 * self.before) if abs(self.change) >= 0.005 else 0
 
 
 @dataclass(frozen=True)

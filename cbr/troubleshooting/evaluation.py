@@ -13,8 +13,8 @@ from cbr.troubleshooting.history import History
 from cbr.troubleshooting.ledger import best, defect_ledger
 from cbr.troubleshooting.log import FAILED, NONE
 from cbr.troubleshooting.nearness import nearest_episodes
-from cbr.troubleshooting.postmortem import Ranking
 from cbr.troubleshooting.prediction import counted, estimate
+from cbr.troubleshooting.ranking import Ranking
 from cbr.troubleshooting.risk.fit import fit_model
 from cbr.troubleshooting.risk.model import Assessor
 from cbr.troubleshooting.risk.vote import base_rates
@@ -28,6 +28,7 @@ _ROUNDS = 3
 _MOST_TESTED, _MOST_RISKS = 5_000, 4_000_000
 """Cases in one round, and cases × defects."""
 _FEWEST = 5
+"""Different designs with a defect, and without it, that a verdict needs."""
 _BANDS = np.array([0, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.75, 1])
 
 
@@ -42,6 +43,8 @@ def evaluate(history: History) -> pd.DataFrame:
     splits = by_date or splits_by_block(history)
     risks, bases, had = ([np.empty((0, len(history.defect_names)), np.float32)] for _ in range(3))
     cures: Counter[str] = Counter()
+    designs: list[int] = []
+    groups = kin(history, copies=True) if splits else np.empty(0, np.int64)
     with stage("Backtesting", len(splits)) as advance:
         for known, tested in splits:
             most = max(min(_MOST_TESTED, _MOST_RISKS // max(len(history.defect_names), 1)), 1)
@@ -51,11 +54,13 @@ def evaluate(history: History) -> pd.DataFrame:
             risks.append(np.array([estimate(assessor, query).risks for query in queries], np.float32))
             bases.append(np.broadcast_to(base_rates(known).astype(np.float32), risks[-1].shape))
             had.append(history.had.take(tested).dense(len(history.defect_names)))
+            designs += groups[tested].tolist()
             cures += _try_cures(history, known, tested)
             advance(1)
     risk, base, truth = map(np.concatenate, (risks, bases, had))
+    design = np.array(designs, np.int64)
     rows = [
-        _score(history.defect_names[d], history.affected.item(d), risk[:, d], base[:, d], truth[:, d])
+        _score(history.defect_names[d], history.affected.item(d), risk[:, d], base[:, d], truth[:, d], design)
         for d in np.flatnonzero(history.affected).tolist()
     ]
     table = pd.DataFrame(sorted(rows, key=lambda row: (-row["parts"], row["defect"])), columns=COLUMNS)
@@ -63,7 +68,7 @@ def evaluate(history: History) -> pd.DataFrame:
         "split": "date" if by_date else "blocks",
         "cases": history.cases.count,
         "tested": len(truth),
-        "skill": _skill(risk, base, truth)[0],
+        "skill": _skill(risk, base, truth, design)[0],
         "calibration": _bands(risk[:, history.affected > 0].ravel(), truth[:, history.affected > 0].ravel()),
         "cures": {"asked": cures["asked"]}
         | {way: _ratio(cures[way], cures["asked"]) for way in ("first_three", "commonest_three")},
@@ -113,14 +118,15 @@ def _try_cures(history: History, known: History, tested: NDArray[np.int64]) -> C
     return hits
 
 
-def _score(defect: str, parts: int, risk: NDArray, base: NDArray, truth: NDArray) -> dict[str, Any]:
-    positives, (skill, low) = int(truth.sum()), _skill(risk, base, truth)
+def _score(defect: str, parts: int, risk: NDArray, base: NDArray, truth: NDArray, design: NDArray) -> dict[str, Any]:
+    positives, (skill, low) = int(truth.sum()), _skill(risk, base, truth, design)
     flagged = (risk >= np.minimum(2 * base, np.maximum(0.5, base))) & (risk > 0)
     found = int(truth[flagged].sum())
-    predictable = positives >= _FEWEST and low is not None and low > 0
+    enough = min(len(np.unique(design[truth == outcome])) for outcome in (0, 1)) >= _FEWEST
+    predictable = enough and low is not None and low > 0
     if predictable:
         verdict = "predicted better than by its base rate"
-    elif min(positives, len(truth) - positives) < _FEWEST:
+    elif not enough:
         verdict = "too few cases to tell: go by the base rate"
     else:
         verdict = "the history cannot predict it: go by the base rate"
@@ -132,15 +138,18 @@ def _score(defect: str, parts: int, risk: NDArray, base: NDArray, truth: NDArray
     return dict(zip(COLUMNS, figures, strict=True))
 
 
-def _skill(risk: NDArray, base: NDArray, truth: NDArray) -> tuple[float | None, float | None]:
-    """The share of the base rate's squared error that is saved, and its lower bound with 95%."""
+def _skill(risk: NDArray, base: NDArray, truth: NDArray, design: NDArray) -> tuple[float | None, float | None]:
+    """The share of the base rate's squared error that is saved, and its lower bound with 95%.
+
+    The copies of a `design` share its luck, so the bound counts them as one case.
+    """
     if not truth.any():
         return None, None
     ours, plain = (
         np.square(guess - truth, dtype=np.float64).reshape(len(truth), -1).sum(axis=1) for guess in (risk, base)
     )
     left = ours.sum() / plain.sum()
-    error = np.sqrt(np.square(ours - left * plain).sum()) / plain.sum()
+    error = np.sqrt(np.square(np.bincount(design, ours - left * plain)).sum()) / plain.sum()
     return float(1 - left), float(1 - left - 1.645 * error)
 
 

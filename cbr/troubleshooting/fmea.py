@@ -27,12 +27,8 @@ def _rows(risk: Risk, found: Postmortem, precedent: bool) -> Iterator[tuple]:
     evidence = f"{'' if precedent else 'NO PRECEDENT; '}{risk.evidence.text}; {risk.base_rate:.1%} of all cast parts"
     occurrence = bisect_right(OCCURRENCE_FROM, risk.probability)
     for cause, cures in causes or [(None, found.cures)]:
-        actions = _recommended(cures)
+        actions = [cure for cure in cures if cure.advisable][:_ACTIONS]
         cited = [*risk.evidence.episodes[:3], *(case for cure in actions for case in cure.episodes[:1])]
         words = (f"{cure.cure} ({cure.record})" for cure in actions)
         episodes = dict.fromkeys(case.episode for case in cited)
         yield risk.defect, cause, occurrence, risk.probability, "; ".join(words), evidence, "; ".join(episodes)
-
-
-def _recommended(cures: Sequence[Cure]) -> list[Cure]:
-    return [cure for cure in cures if cure.worked >= cure.failed and not cure.failed_on_similar][:_ACTIONS]

@@ -148,12 +148,13 @@ class History:
         )
 
     def cast_parts(self, cases: Sequence[int], similarities: Sequence[float]) -> tuple[CastPart, ...]:
-        found, names = [], self.defect_names
-        for case, similarity in zip(cases, similarities, strict=True):
+        found, names, had = [], self.defect_names, self.had.take(np.array(cases, np.int64))
+        starts, numbers = had.starts.tolist(), had.items.tolist()
+        for case, similarity, start, end in zip(cases, similarities, starts, starts[1:], strict=False):
             designs, row = self.cases.locate(case)
             episode = self._any_episode.item(case)
             revision = None if episode == NONE else self.log.revisions[episode]
-            defects = tuple(sorted(names[defect] for defect in self.had.row(case).tolist()))
+            defects = tuple(sorted([names[defect] for defect in numbers[start:end]]))
             found.append(CastPart(designs.parts[row], revision, designs.names[row], similarity, defects))
         return tuple(found)
 

@@ -1,4 +1,4 @@
-"""Episodes tallied by cure or by cause, and how far a cure's record can be trusted."""
+"""Episodes tallied by cure or by cause."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from cbr.troubleshooting.answers import Case, Cure
 from cbr.troubleshooting.history import History
-from cbr.troubleshooting.log import FAILED, NONE, WORKED
+from cbr.troubleshooting.log import NONE
 from cbr.troubleshooting.ragged import Ragged
 
 
@@ -53,10 +53,6 @@ class Ledger:
     def totals(self) -> NDArray[np.int64]:
         return self.counts.sum(axis=0)
 
-    @cached_property
-    def trust(self) -> NDArray[np.float64]:
-        return assured_rate(self.counts[WORKED], self.counts[FAILED])
-
     def cure(self, entry: int, cited: Sequence[Case], *, failed_on_similar: bool = False) -> Cure:
         """An entry of a ledger whose last column is the cure."""
         if (words := self._words.get(entry)) is None:
@@ -97,15 +93,6 @@ def best(scores: NDArray, limit: int) -> list[int]:
         return np.argsort(-scores, kind="stable")[:limit].tolist()
     places = np.flatnonzero(scores >= np.partition(scores, -limit)[-limit])
     return places[np.argsort(-scores[places], kind="stable")[:limit]].tolist()
-
-
-def assured_rate(worked: NDArray, failed: NDArray) -> NDArray[np.float64]:
-    """A success rate that the counts vouch for: its posterior mean less one standard deviation.
-
-    That is 0.73 for nine of ten, 0.43 for one of one, 0.21 for a cure never verified and 0.10 for one failure.
-    """
-    mean = (worked + 1) / (worked + failed + 2)
-    return mean - np.sqrt(mean * (1 - mean) / (worked + failed + 3))
 
 
 def _keys(history: History, rows: NDArray[np.integer], columns: Sequence[str]) -> NDArray[np.int64]:

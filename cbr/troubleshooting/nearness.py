@@ -12,6 +12,8 @@ from memory.search.similarity import Query
 
 NEAREST = 100
 """The parts with each defect whose similarity is measured. The rest count alike, and little."""
+_NEAREST_TROUBLED = 60
+"""The same for all defects together, where a prediction has no time for a search each."""
 _SHARPNESS = 5
 _BACKGROUND = 0.3
 """What all of a defect's episodes weigh together, beside 1 for each of the most similar part's."""
@@ -20,13 +22,13 @@ _SIMILAR = 0.8
 
 
 class Near(NamedTuple):
-    """Episodes, most similar first. `background` is what any episode of the defect weighs besides."""
+    """Episodes, most similar first. `background` is what any episode weighs besides: one figure, or one an entry."""
 
     rows: NDArray[np.integer]
     similarities: NDArray[np.float64]
     weights: NDArray[np.float64]
     similar: NDArray[np.bool_]
-    background: float
+    background: float | NDArray[np.float64]
 
 
 def nearest_episodes(
@@ -56,5 +58,30 @@ def nearest_episodes(
     rows, similarities, best = rows[order], similarities[order], similarities.max(initial=0)
     if not best:
         return Near(rows[:0], similarities[:0], similarities[:0], precedent[:0], 1.0)
-    similar = precedent[order] & (similarities >= _SIMILAR * best)
-    return Near(rows, similarities, (similarities / best) ** _SHARPNESS, similar, _BACKGROUND / len(every))
+    return _weighed(rows, similarities, best, precedent[order], _BACKGROUND / len(every))
+
+
+def nearest_troubles(history: History, query: Query, defects: NDArray[np.int64]) -> Near:
+    """Every defect's episodes from one search, each weighed against the best of its own defect.
+
+    `defects` has that of each entry of the ledger that is to be ranked.
+    """
+    troubled = history.keep("troubled", lambda: history.cases.among(~history.sound))
+    cases, found = history.cases.nearest(query, _NEAREST_TROUBLED, troubled)
+    episodes = history.troubles_by_case.take(np.array(cases, np.int64))
+    similarities, had = np.array(found)[episodes.owners()], history.log.defect[episodes.items]
+    best = np.zeros(len(history.defect_names))
+    np.maximum.at(best, had, similarities)
+    background = np.where(best[defects] > 0, _BACKGROUND / np.diff(history.troubles_by_defect.starts)[defects], 1.0)
+    return _weighed(episodes.items, similarities, best[had], similarities >= query.precedent, background)
+
+
+def _weighed(
+    rows: NDArray[np.integer],
+    similarities: NDArray[np.float64],
+    best: float | NDArray[np.float64],
+    precedent: NDArray[np.bool_],
+    background: float | NDArray[np.float64],
+) -> Near:
+    similar = precedent & (similarities >= _SIMILAR * best)
+    return Near(rows, similarities, (similarities / best) ** _SHARPNESS, similar, background)

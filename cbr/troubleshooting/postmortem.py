@@ -3,23 +3,21 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from cbr.troubleshooting.answers import Case, Cause, Cure, Postmortem
+from cbr.troubleshooting.answers import Cause, Postmortem
 from cbr.troubleshooting.asking import Asked, lacking
 from cbr.troubleshooting.conditions import condition_names
 from cbr.troubleshooting.habits import Habits, vote
 from cbr.troubleshooting.history import History
-from cbr.troubleshooting.ledger import Ledger, assured_rate, best, defect_ledger
+from cbr.troubleshooting.ledger import best, defect_ledger
 from cbr.troubleshooting.log import FAILED, NONE, WORKED
 from cbr.troubleshooting.nearness import Near, nearest_episodes
+from cbr.troubleshooting.ranking import CITED, Ranking, cite
 from cbr.unknown import respell
 
-_DISTANT_TRIALS = 10
-"""However often a cure was tried on unlike parts, it counts as so many trials here."""
 _CONFIRMATION = np.array([1.5, 0.5, 1.0])
 """By outcome: a cure that worked bears out its cause, and one that failed casts doubt on it."""
-_CAUSES, _CURES_PER_CAUSE, _CITED = 5, 3, 3
+_CAUSES, _CURES_PER_CAUSE = 5, 3
 
 
 def postmortem(
@@ -34,10 +32,8 @@ def postmortem(
     defects = list(dict.fromkeys(number for number in numbers.values() if number != NONE))
     noted = {name: value for name, value in conditions.items() if name in condition_names(history)}
     near, ledger = nearest_episodes(history, defects, asked.query, noted), defect_ledger(history, defects, "cure")
-    cures, episodes = (
-        Ranking(ledger, near, habits.use(ledger, near, asked.query.features)),
-        history.episodes_of(defects),
-    )
+    cures = Ranking(ledger, near, habits.use(ledger, near, asked.query.features))
+    episodes = history.episodes_of(defects)
 
     unknown = asked.unknown(history)
     if strange := [name for name in names if numbers[name] == NONE]:
@@ -51,13 +47,13 @@ def postmortem(
     if defects and not len(ledger.keys):
         notes.append("No cure is on record for it.")
     elif defects and not ledger.counts[[WORKED, FAILED]].any():
-        notes.append("No outcome is on record: these cures were tried, and none is known to have worked.")
+        notes.append("No outcome is on record: none of these cures is known to have worked.")
     return Postmortem(
         tuple(history.defect_names[defect] for defect in defects),
         _causes(history, defects, near),
         tuple(cures.cure(entry) for entry in best(cures.scores, limit)),
         tuple(cures.cure(entry, FAILED) for entry in best(cures.setbacks, limit) if cures.setbacks[entry] > 0),
-        tuple(_cite(history, near, np.arange(len(near.rows)), episodes, limit)),
+        tuple(cite(history, near, np.arange(len(near.rows)), episodes, limit)),
         len(episodes),
         tuple(unknown),
         tuple(notes),
@@ -68,33 +64,6 @@ def _known_defect(history: History, name: str) -> int:
     """Its number, or NONE if no episode has it."""
     number = history.log.words["defect"].numbers.get(history.vocabulary.key("defect", name), NONE)
     return number if number != NONE and len(history.troubles_by_defect.row(number)) else NONE
-
-
-class Ranking:
-    """The cures of a ledger, scored by their `use` on parts like this one, and by how they fared."""
-
-    def __init__(self, ledger: Ledger, near: Near, use: NDArray[np.float64]) -> None:
-        self._ledger, self._near, self._entries = ledger, near, ledger.entries(near.rows)
-        self._outcomes = ledger.history.log.outcome[near.rows]
-        local, similar = self._by_outcome(near.weights), self._by_outcome(near.similar)
-        distant = ledger.counts - local
-        trials = local + distant * (_DISTANT_TRIALS / np.maximum(distant[WORKED] + distant[FAILED], _DISTANT_TRIALS))
-        self.setbacks = np.maximum(similar[FAILED] - similar[WORKED], 0)
-        # Use saturates, so that a habit that works half the time does not outrank a rarer cure that nearly always does.
-        self.scores = np.sqrt(use / (use + 1)) * assured_rate(trials[WORKED], trials[FAILED]) / (1 + self.setbacks)
-        self.scores -= ledger.totals == ledger.counts[FAILED]  # what has only ever failed comes last
-
-    def cure(self, entry: int, outcome: int | None = None) -> Cure:
-        """It cites the most similar episodes, or only those with this outcome."""
-        places, others = self._entries == entry, self._ledger.episodes.row(entry)
-        if outcome is not None:
-            places, others = places & (self._outcomes == outcome), others[:0]
-        cited = _cite(self._ledger.history, self._near, places.nonzero()[0], others, _CITED)
-        return self._ledger.cure(entry, cited, failed_on_similar=self.setbacks.item(entry) > 0)
-
-    def _by_outcome(self, weights: NDArray) -> NDArray:
-        width = len(self._ledger.keys) + 1
-        return np.bincount(self._outcomes * width + self._entries + 1, weights, 3 * width).reshape(3, width)[:, 1:]
 
 
 def _causes(history: History, defects: Sequence[int], near: Near) -> tuple[Cause, ...]:
@@ -114,15 +83,7 @@ def _causes(history: History, defects: Sequence[int], near: Near) -> tuple[Cause
                 float(weights[entry] / weights.sum()),
                 ledger.totals.item(entry),
                 tuple(cures.cure(span.start + place) for place in best(cures.scores[span], _CURES_PER_CAUSE)),
-                tuple(_cite(history, near, (entries == entry).nonzero()[0], ledger.episodes.row(entry), _CITED)),
+                tuple(cite(history, near, (entries == entry).nonzero()[0], ledger.episodes.row(entry), CITED)),
             )
         )
     return tuple(causes)
-
-
-def _cite(history: History, near: Near, places: NDArray[np.int64], others: NDArray, limit: int) -> list[Case]:
-    """The near episodes at `places`, and then as many of the `others` as there is room for."""
-    rows = {near.rows.item(place): near.similarities.item(place) for place in places[:limit].tolist()}
-    if len(rows) < limit:
-        rows |= {row: None for row in others[: 2 * limit].tolist() if row not in rows}
-    return [history.cite(row, similarity) for row, similarity in list(rows.items())[:limit]]

@@ -9,11 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cbr.troubleshooting.answers import Case, Cure, Driver, Evidence, Prediction, Risk, Scrap
+from cbr.troubleshooting.advice import advised_cures
+from cbr.troubleshooting.answers import Driver, Evidence, Prediction, Risk, Scrap
 from cbr.troubleshooting.asking import Asked, lacking
 from cbr.troubleshooting.history import History
-from cbr.troubleshooting.ledger import Ledger, shop_cures
-from cbr.troubleshooting.log import FAILED, NONE, WORKED
 from cbr.troubleshooting.risk.inputs import Inputs
 from cbr.troubleshooting.risk.model import Assessor, can_learn
 from cbr.troubleshooting.risk.repeats import Copies
@@ -24,7 +23,7 @@ WITNESSES = 20
 """The most similar cast parts that are shown as evidence, if so many are close."""
 _CLOSE = 0.6
 """A witness is a precedent, and has at least this share of the best similarity."""
-_CITED, _CURES, _DRIVERS = 10, 3, 3
+_CITED, _DRIVERS = 10, 3
 _LEAST_ODDS = math.log(1.25)
 _FAR_OUTSIDE = 2.0
 _Z = 1.645
@@ -71,6 +70,7 @@ def predict(assessor: Assessor, asked: Asked, limit: int | None = None) -> Predi
     recorded = history.keep("by name", lambda: _by_name(history))
     defects = recorded[np.argsort(-found.risks[recorded], kind="stable")][:limit]
     seen, drivers = _seen_on(history, found), _drivers(assessor, asked, found.inputs)
+    cures = advised_cures(history, asked.query, defects.tolist())
     risks = [
         Risk(
             history.defect_names[defect],
@@ -78,7 +78,7 @@ def predict(assessor: Assessor, asked: Asked, limit: int | None = None) -> Predi
             affected / history.cases.count,
             _evidence(history, seen.get(defect, ()), len(found.witnesses)),
             drivers.get(defect, ()),
-            _cures(history, defect, seen.get(defect, ())),
+            cures.get(defect, ()),
             _scrap(history, defect, seen.get(defect, ())),
         )
         for defect, probability, affected in zip(
@@ -166,9 +166,9 @@ def _evidence(history: History, seen: Sequence[_Seen], witnesses: int) -> Eviden
     if not seen:
         return _none_of(witnesses)
     newest = {each.witness: each for each in reversed(seen)}
-    # Each part is cited once before any is cited twice.
-    cited = sorted(seen, key=lambda each: newest[each.witness] is not each)[:_CITED]
-    cases = tuple([history.cite(each.row, each.similarity) for each in cited])
+    if len(newest) < len(seen):  # each part is cited once before any is cited twice
+        seen = sorted(seen, key=lambda each: newest[each.witness] is not each)
+    cases = tuple([history.cite(each.row, each.similarity) for each in seen[:_CITED]])
     return Evidence(len(newest), witnesses, *_share(len(newest), witnesses), cases)
 
 
@@ -205,59 +205,23 @@ def _drivers(assessor: Assessor, asked: Asked, inputs: Inputs | None) -> dict[in
     return drivers
 
 
-def _cures(history: History, defect: int, seen: Sequence[_Seen]) -> tuple[Cure, ...]:
-    """Those that worked on the witnesses, then the best of the shop's, without any that mostly failed on them."""
-    ledger = shop_cures(history)
-    entries, usual = history.keep(("usual cures", defect), lambda: _usual_cures(ledger, defect))
-    if not seen or not entries:
-        return usual[:_CURES]
-    log = history.log
-    balance: dict[int, float] = defaultdict(float)
-    successes: dict[int, list[_Seen]] = defaultdict(list)
-    for each in seen:
-        cure, outcome = log.cure.item(each.row), log.outcome.item(each.row)
-        if cure != NONE and outcome == WORKED:
-            balance[entries[cure]] += each.similarity
-            successes[entries[cure]].append(each)
-        elif cure != NONE and outcome == FAILED:
-            balance[entries[cure]] -= each.similarity
-    proven = sorted((entry for entry in successes if balance[entry] >= 0), key=lambda entry: -ledger.trust.item(entry))
-    cures = [
-        ledger.cure(entry, [history.cite(each.row, each.similarity) for each in successes[entry][:_CURES]])
-        for entry in proven[:_CURES]
-    ]
-    tried = {log.name("cure", ledger.word(entry)) for entry in balance}
-    return (*cures, *(cure for cure in usual if cure.cure not in tried))[:_CURES]
-
-
-def _usual_cures(ledger: Ledger, defect: int) -> tuple[dict[int, int], tuple[Cure, ...]]:
-    """The entry of each of a defect's cures, and the best of them. Unverified ones stand in until one has worked."""
-    history, span = ledger.history, ledger.under(defect)
-    worked, failed = ledger.counts[WORKED, span], ledger.counts[FAILED, span]
-    order = np.lexsort((-ledger.totals[span], -ledger.trust[span]))
-    best = order[(worked >= np.maximum(failed, worked.any()))[order]][: 2 * _CURES] + span.start
-
-    def examples(entry: int) -> list[Case]:
-        rows = ledger.episodes.row(entry)
-        return [
-            history.cite(row) for row in rows[np.argsort(history.log.outcome[rows], kind="stable")][:_CURES].tolist()
-        ]
-
-    entries = {ledger.word(entry): entry for entry in range(span.start, span.stop)}
-    return entries, tuple(ledger.cure(entry, examples(entry)) for entry in best.tolist())
-
-
 def _scrap(history: History, defect: int, seen: Sequence[_Seen]) -> Scrap | None:
-    pieces = history.log.pieces
-    poured, scrapped = history.keep(
-        ("pieces", defect), lambda: pieces[history.troubles_by_defect.row(defect)].sum(axis=0).tolist()
-    )
-    if not poured:
-        return None
-    if near := sum(pieces.item(each.row, 0) for each in seen):
-        lost = sum(pieces.item(each.row, 1) for each in seen)
-        return Scrap(int(near), int(lost), lost / near, "similar")
-    return Scrap(int(poured), int(scrapped), scrapped / poured, "all")
+    poured = scrapped = 0
+    for each in seen:
+        poured += int(history.log.pieces.item(each.row, 0))
+        scrapped += int(history.log.pieces.item(each.row, 1))
+    if poured:
+        return Scrap(poured, scrapped, scrapped / poured, "similar")
+    return history.keep("scrap", lambda: _shop_scrap(history))[defect]
+
+
+def _shop_scrap(history: History) -> list[Scrap | None]:
+    rows, log = history.troubles, history.log
+    totals = (np.bincount(log.defect[rows], pieces).tolist() for pieces in log.pieces[rows].T)
+    return [
+        Scrap(int(poured), int(scrapped), scrapped / poured, "all") if poured else None
+        for poured, scrapped in zip(*totals, strict=True)
+    ]
 
 
 def _own_record(history: History, own: Sequence[int]) -> list[str]:

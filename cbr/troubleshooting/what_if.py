@@ -30,27 +30,37 @@ def what_if(
     original = Asked.of(history, design)
     added = {history.vocabulary.key("feature", name): name for name in add}
     removed = _removed(history, original, added, remove)
-    features = [name for key, name in (original.spellings | added).items() if key not in removed]
-    variant = Asked.of(history, Design(features, design.measures | dict(resize), design.part))
-    if not features and not variant.design.measures:
+    variant = _changed(history, original, added, removed, resize)
+    if not variant.design.features and not variant.design.measures:
         raise InputError.at("remove", "leaves nothing of the design")
 
     own = history.cases.of_part(design.part) if design.part else []
     before, after = (estimate(assessor, asked.query, own) for asked in (original, variant))
     unknown = variant.unknown(history)
     notes = [ASSOCIATION, *caveats(assessor, after), *lacking(unknown)]
-    if any(key not in history.cases.feature_names for key in added):
+    risks, known = after.risks, {key: name for key, name in added.items() if key in history.cases.feature_names}
+    if len(known) < len(added):
+        # Such a feature only makes the design less like the troubled parts, which must not pass for a cure.
+        without = _changed(history, original, known, _removed(history, original, known, remove), resize)
+        risks = np.maximum(risks, estimate(assessor, without.query, own).risks)
         notes.append("The history cannot say what a feature does that was never cast: no change is no sign of safety.")
     return WhatIf(
         tuple(name for key, name in added.items() if key not in original.spellings),
         tuple(original.spellings[key] for key in removed),
-        _shifts(history, before.risks, after.risks),
+        _shifts(history, before.risks, risks),
         _suggestions(assessor, variant, after, own),
         after.precedent,
         tuple(unknown),
         assessor.behind,
         tuple(notes),
     )
+
+
+def _changed(
+    history: History, original: Asked, added: dict[str, str], removed: Sequence[str], resize: Mapping[str, float]
+) -> Asked:
+    features = [name for key, name in (original.spellings | added).items() if key not in removed]
+    return Asked.of(history, Design(features, original.design.measures | dict(resize), original.design.part))
 
 
 def _removed(history: History, original: Asked, added: Mapping[str, str], remove: Sequence[str]) -> list[str]:
@@ -107,15 +117,20 @@ def _suggestions(assessor: Assessor, asked: Asked, now: Estimate, own: Sequence[
     for change, edit, risks in sorted(lower, key=lambda each: each[0])[:_SUGGESTIONS]:
         add, remove = edit[0] and history.cases.feature_names[edit[0]], edit[1] and asked.spellings[edit[1]]
         shifts = _shifts(history, now.risks, risks)
-        fall = min(shifts, key=lambda shift: shift.change)
-        how = f"with {add} in place of {remove}" if add and remove else f"with {add}" if add else f"without {remove}"
-        text = (
-            f"Designs {how} had less {fall.defect}: {fall.after:.0%} against {fall.before:.0%}. "
-            f"Cast sound that way: {counted(len(examples[edit]), 'similar part')}."
-        )
+        text = _account(add, remove, shifts, len(examples[edit]))
         parts = history.cast_parts(*zip(*examples[edit][:_SHOWN], strict=True))
         suggestions.append(Suggestion(add, remove, change, shifts[:_SHOWN], parts, text))
     return tuple(suggestions)
+
+
+def _account(add: str | None, remove: str | None, shifts: Sequence[Shift], examples: int) -> str:
+    """The greatest fall in words, and what it costs."""
+    fall, rise = (end(shifts, key=lambda shift: shift.change) for end in (min, max))
+    how = f"with {add} in place of {remove}" if add and remove else f"with {add}" if add else f"without {remove}"
+    text = f"Designs {how} tend to have less {fall.defect} (risk {fall.before:.0%} → {fall.after:.0%})"
+    if rise.change >= _WORTH_SAYING:
+        text += f", but more {rise.defect} ({rise.before:.0%} → {rise.after:.0%})"
+    return f"{text}. Cast sound that way: {counted(examples, 'similar part')}."
 
 
 def _edits(history: History, ours: Sequence[str], theirs: Sequence[str]) -> list[_Edit]:

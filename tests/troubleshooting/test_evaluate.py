@@ -61,6 +61,13 @@ def test_a_design_whose_fate_repeats_is_known_by_its_copies(book):
         assert book.predict(part.features).risks[0].probability == pytest.approx(had, abs=0.1)
 
 
+def test_many_copies_of_a_few_designs_earn_no_verdict(book):
+    for number in range(20):
+        cast(book, f"P{number}", ["rib", f"f{number % 4}"], "misrun" if number % 4 else "scab")
+
+    assert book.evaluate()["verdict"].str.startswith("too few cases").all()
+
+
 def test_too_little_history_is_said_so(book):
     book.put_part("D", ["rib"])
     assert book.evaluate().attrs["notes"] == ["A backtest needs cast parts of at least two different designs."]

@@ -154,6 +154,33 @@ def test_a_cure_that_failed_on_the_similar_parts_is_not_offered(book):
     assert [cure.cure for cure in book.predict(["rib"]).risks[0].cures] == ["ram softer"]
 
 
+def test_cures_come_in_the_postmortems_order_without_those_that_mostly_failed(book):
+    housing = ["rib", "boss", "bore"]
+    cast(book, "twin", housing, "blowhole", cure="pour hotter", outcome="worked")
+    for number in range(8):
+        cast(book, f"A{number}", ["rib", "boss", "lug"], "blowhole", cure="vent", outcome="worked")
+        cast(book, f"B{number}", ["lug", "slot"], "blowhole", "blowhole", cure="dry the sand", outcome="worked")
+        book.record(f"B{number}", "blowhole", cure="pour hotter", outcome="failed")
+    offered = [cure.cure for cure in book.predict(housing).risks[0].cures]
+
+    assert offered == ["vent", "dry the sand"]
+    assert offered == [cure.cure for cure in book.postmortem("blowhole", housing).cures if cure.advisable]
+
+
+def test_an_unverified_cure_stands_in_until_one_has_worked(book):
+    (tried,) = cast(book, "A", ["rib"], "scab", cure="coat")
+    book.record(defect="scab", cure="add wood flour")
+
+    def offered():
+        return [cure.cure for cure in book.predict(["rib"]).risks[0].cures]
+
+    assert offered() == ["coat", "add wood flour"]
+    book.update_episode(tried.episode, outcome="failed")
+    assert offered() == ["add wood flour"]
+    book.update_episode(tried.episode, outcome="worked")
+    assert offered() == ["coat"]
+
+
 def test_the_order_of_the_files_changes_no_risk(shop, tmp_path):
     with type(shop)(tmp_path / "other.db") as other:
         stock(other, *(table[::-1] for table in ruled_shop()))

@@ -1,7 +1,7 @@
 import pytest
 
 from cbr import InputError
-from tests.troubleshooting.shops import risk_of
+from tests.troubleshooting.shops import cast, risk_of
 
 THIN = ["alloy: iron", "thin wall", "boss", "rib", "slot"]
 
@@ -30,7 +30,7 @@ def test_suggestions_come_from_sound_parts(shop):
     suggestions = shop.what_if(THIN, {"weight": 4}).suggestions
 
     assert (suggestions[0].add, suggestions[0].remove) == (None, "thin wall")
-    assert suggestions[0].text.startswith("Designs without thin wall had less misrun")
+    assert suggestions[0].text.startswith("Designs without thin wall tend to have less misrun")
     for part in suggestions[0].parts:
         assert part.defects == ()
         assert "thin wall" not in shop.part(part.part).features
@@ -42,6 +42,24 @@ def test_a_feature_that_was_never_cast_is_not_called_harmless(shop):
 
     assert answer.unknown[0].name == "long core"
     assert "no sign of safety" in answer.notes[-1]
+
+
+@pytest.mark.parametrize("new", ["vane", "alloy: bronze"])
+def test_a_feature_that_was_never_cast_lowers_no_risk(book, new):
+    for number in range(6):
+        cast(book, f"P{number}", ["rib", "alloy: steel" if number < 2 else "alloy: iron"], *["hot tear"] * (number < 2))
+
+    assert book.what_if(["rib", "alloy: steel"], add=["alloy: iron"]).shifts[0].change < 0
+    assert book.what_if(["rib", "alloy: steel"], add=[new]).shifts[0].change >= 0
+
+
+def test_a_suggestion_says_what_it_costs(book):
+    for number in range(5):
+        cast(book, f"S{number}", ["rib", "alloy: steel"], "hot tear")
+        cast(book, f"I{number}", ["rib", "alloy: iron"], *["slag"] * (number < 2))
+    text = book.what_if(["rib", "alloy: steel"]).suggestions[0].text
+
+    assert "less hot tear" in text and "but more slag" in text
 
 
 @pytest.mark.parametrize(
