@@ -14,6 +14,8 @@ from cbr.sample.products import ALLOYS
 
 FIRST_DAY = datetime.date(2024, 1, 1)
 DAYS = 1095
+_LAST_START = 1000
+"""No part is first cast after this day, which leaves time for the runs that follow."""
 
 Row = dict[str, Any]
 
@@ -45,10 +47,15 @@ def _runs(casting: Casting, chance: Random) -> Iterator[Row]:
 
 
 def _days(count: int, chance: Random) -> Iterator[int]:
-    """A part's runs follow one another by some weeks, so that trouble is as common in the last year as in the first."""
+    """A part's runs follow one another by some weeks, or sooner if the log is about to end.
+
+    The first is drawn alike for all parts: if troubled ones began earlier, a backtest would see a drift.
+    """
     first, *others = chance.sample(range(DAYS), count)
+    first = first * _LAST_START // DAYS
     gaps = [7 + draw % 28 for draw in others]
-    return accumulate(gaps, initial=first * (DAYS - sum(gaps)) // DAYS)
+    pace = min(1, (DAYS - 1 - first) / max(sum(gaps), 1))
+    return accumulate((int(gap * pace) for gap in gaps), initial=first)
 
 
 def _strikes(cause: Cause, casting: Casting, chance: Random) -> bool:

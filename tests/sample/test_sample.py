@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
@@ -32,6 +33,12 @@ def test_defects_follow_from_features(sample, feature, defect):
     struck = cast["part"].isin(sample.episodes.loc[sample.episodes["defect"] == defect, "part"])
     has = cast["features"].str.contains(feature)
     assert struck[has].mean() > 3 * struck[~has].mean()
+
+
+def test_troubled_parts_begin_no_earlier_than_sound_ones(sample):
+    parts = sample.episodes.assign(date=pd.to_datetime(sample.episodes["date"])).groupby("part")
+    first, troubled = parts["date"].min(), parts["defect"].count() > 0
+    assert abs(first[troubled].mean() - first[~troubled].mean()).days < 40
 
 
 def test_a_new_revision_follows_a_cure_that_worked(sample):
