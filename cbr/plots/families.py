@@ -1,7 +1,7 @@
 """The map of the parts, the dendrogram of their families, and a study's curves."""
 
 from functools import lru_cache
-from textwrap import shorten
+from textwrap import fill, shorten
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -19,12 +19,12 @@ if TYPE_CHECKING:
     import pandas as pd
 
 INDEX_NAMES = {"sse": "SSE", "ssw": "SSW", "ssb": "SSB", "ch": "CH", "wb": "WB", "si": "Silhouette"}
-_MOST_DOTS, _MOST_NUMBERED, _MOST_BRANCHES = 1_500, 12, 40
+_MOST_DOTS, _MOST_NUMBERED, _MOST_BRANCHES = 1_500, 20, 40
 
 
 def family_map(families: StoredFamilies, label: int | None = None, place: int | None = None) -> str:
     """The parts on their two principal components, with the family of `label` and the part at `place` picked out."""
-    figure, axes = _with_margins(height=5, left=0.4, bottom=0.35, top=0.35)
+    figure, axes = _with_margins(height=5, left=0.4, bottom=0.35, top=0.5)
     axes.set(xticks=[], yticks=[])
     if not len(families.ids):
         axes.set_title("No part has a usable measure", loc="left", fontsize=10, color=FAINT)
@@ -36,29 +36,50 @@ def family_map(families: StoredFamilies, label: int | None = None, place: int | 
     shown = f"{len(dots):,} of {len(labels):,}" if len(dots) < len(labels) else f"{len(dots):,}"
     title = f"Parts: {shown}. Families: {len(families.ids):,}."
     dot: dict[str, Any] = {"linestyle": "", "markeredgewidth": 0}
+    spots = _fenced(bundle["map"])
     if label is None:
         styles = line_styles(len(COLOURS))
         for number, style in enumerate(styles):
             alike = dots[families.ids[labels[dots]] % len(styles) == number]
-            axes.plot(*bundle["map"][alike].T, **style | dot, alpha=0.7)
-        for largest in np.argsort(-bundle["sizes"], kind="stable")[:_MOST_NUMBERED]:
-            box = {"boxstyle": "round,pad=0.15", "facecolor": "white", "edgecolor": "none", "alpha": 0.8}
-            x, y = bundle["map"][bundle["typical"][largest]]
-            axes.text(x, y, str(families.ids[largest]), color=INK, fontsize=8, ha="left", va="bottom", bbox=box)
-        title += " The largest are numbered."
+            axes.plot(*spots[alike].T, **style | dot, alpha=0.6)
+        largest = np.argsort(-bundle["sizes"], kind="stable")[: 2 * _MOST_NUMBERED]
+        _number(axes, spots[bundle["typical"][largest]], families.ids[largest])
+        title += " Large ones are numbered."
     else:
         members = _some(np.flatnonzero(labels == label), _MOST_DOTS // 3)
-        axes.plot(*bundle["map"][dots].T, ".", color=FAINT, alpha=0.35, **dot)
-        axes.plot(*bundle["map"][members].T, "s", color=COLOURS[0], markersize=4, **dot)
+        axes.plot(*spots[dots].T, ".", color=FAINT, alpha=0.35, **dot)
+        axes.plot(*spots[members].T, "s", color=COLOURS[0], markersize=4, **dot)
         title += f" Squares are family {families.ids[label]}."
+    if len(strays := spots[dots][(spots[dots] != bundle["map"][dots]).any(axis=1)]):
+        axes.plot(*strays.T, "o", color=INK, markerfacecolor="none", markersize=9, markeredgewidth=0.8)
+        title += " Ringed parts lie further out."
     if place is not None:
-        axes.plot(*bundle["map"][place], "*", color=COLOURS[1], markersize=15, markeredgecolor="white")
+        axes.plot(*spots[place], "*", color=COLOURS[1], markersize=15, markeredgecolor="white")
         title += f" The star is {families.member(place).part[:30]}."
-    axes.set_title(plain(title), loc="left", fontsize=10, color=INK)
+    axes.set_title(plain(fill(title, 100)), loc="left", fontsize=10, color=INK)
     across, up = (f": grows with {measure[:40]}" if measure else "" for measure in bundle["map_follows"])
     axes.set_xlabel(plain(f"First principal component{across}"), color=FAINT)
     axes.set_ylabel(plain(f"Second principal component{up}"), color=FAINT)
     return to_svg(figure)
+
+
+def _fenced(spots: np.ndarray) -> np.ndarray:
+    """With the few that lie far out drawn in to the edge, where one mistyped weight cannot squash the rest."""
+    low, high = np.quantile(_some(spots, 20_000), [0.01, 0.99], axis=0)
+    reach = np.where(high > low, 0.25 * (high - low), np.inf)
+    return np.clip(spots, low - reach, high + reach)
+
+
+def _number(axes: Axes, spots: np.ndarray, numbers: np.ndarray) -> None:
+    """Label the spots in turn, leaving out any label that would cover an earlier one."""
+    room = np.ptp([axes.get_xlim(), axes.get_ylim()], axis=1) * (0.045, 0.06)
+    box = {"boxstyle": "round,pad=0.25", "facecolor": INK, "edgecolor": "white"}
+    taken: list[np.ndarray] = []
+    for spot, number in zip(spots, numbers, strict=True):
+        if len(taken) < _MOST_NUMBERED and all((abs(spot - other) > room).any() for other in taken):
+            x, y = spot
+            axes.text(x, y, str(number), color="white", fontsize=9, weight="bold", ha="center", va="center", bbox=box)
+            taken.append(spot)
 
 
 def dendrogram(families: StoredFamilies) -> str:
