@@ -42,6 +42,21 @@ def test_the_sample(sample_file, book, client):
     assert "/similar" in pages["/reference"].text
 
 
+def test_an_unknown_word_is_named_and_its_correction_is_a_link(shop, client):
+    diagnosis, change = visit(client, "/postmortem?defect=misrum"), visit(client, "/?f=rib&add=bos")
+
+    assert "“misrum” is not on record" in diagnosis.text and "/postmortem?defect=misrun" in diagnosis.addresses()
+    assert "“bos” is not on record. The history cannot say what it does. Did you mean boss" in change.text
+
+
+def test_a_cure_that_mostly_failed_is_not_one_to_try_first(shop, client):
+    for _ in range(2):
+        shop.record("B", "misrun", cure="pour hotter", outcome="failed")
+    first, failed = visit(client, "/postmortem?defect=misrun").text.split("Mostly failed")
+
+    assert "No cure to recommend" in first and "pour hotter" not in first and "pour hotter" in failed
+
+
 def test_an_empty_castbook_opens_at_the_import_and_offers_the_sample(book, client):
     book.create()
     check_all(client, "/")

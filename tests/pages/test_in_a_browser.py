@@ -83,6 +83,7 @@ def test_import_with_a_corrected_role(browser, page, tmp_path):
         follow(page, "Browse the parts")
         follow(page, "007")
         expect(title(page)).to_have_text("007 cover")
+        page.close()  # or it would still be loading when its server ends
 
 
 def test_review_by_keyboard_and_follow_a_risk_to_its_episode_and_cure(page, foundry):

@@ -12,6 +12,7 @@ from api.pages.addresses import go_to
 from api.pages.drafts import Draft, Drafts
 from api.pages.forms import render
 from api.pages.waiting import Eventual, named_job, start_job
+from cbr.front.sample import LoadedSample
 from cbr.intake.terms import Upload
 
 views = Blueprint("imports", __name__)
@@ -59,8 +60,9 @@ def sample() -> Page:
 
 @views.get("/import/result")
 def result() -> Page:
-    job = named_job("import_table", "load_sample")
-    return render("imports/result.html", job=job) if job else go_to("imports.start")
+    if not (job := named_job("import_table", "load_sample")):
+        return go_to("imports.start")
+    return render("imports/result.html", job=job, is_sample=isinstance(job.answer, LoadedSample))
 
 
 @views.get(f"/export/<table>.{files.FORMAT}")
