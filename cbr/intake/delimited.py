@@ -128,11 +128,16 @@ class _Body:
         inferred = quick | {place for place, cell in enumerate(sample[0] if sample else ()) if _WORDED.search(cell)}
         parsed = self._parse(inferred, quick, decimal)
         as_text = cache(lambda: self._parse(set(), set(), decimal))
-        guarded = b"'" in self._text
+        guarded, is_ascii = b"'" in self._text, self._text.isascii()
 
         def column(place: int, cells: pd.Series) -> Column:
             is_text = place not in quick and pd.api.types.infer_dtype(cells, skipna=False) == "string"
-            found = Column("", lambda: (cells if is_text else as_text()[place]).astype(_TEXT).array, guarded=guarded)
+            found = Column(
+                "",
+                lambda: (cells if is_text else as_text()[place]).astype(_TEXT).array,
+                verbatim=is_ascii,
+                guarded=guarded,
+            )
             kind = cells.dtype.kind if place in quick else ""
             if kind == "i" or (kind == "f" and (plain[place] or self._settles(decimal))):
                 found.values, found.numeric, found.mark = cells.to_numpy(float), True, plain[place]

@@ -226,7 +226,7 @@ def _is_near_unique(column: Column, least: int) -> bool:
     pieces = [piece for text in column.sample for piece in text.split(";")]
     if len(pieces) > len(column.sample):
         return len(set(pieces)) >= 0.9 * len(pieces)
-    return len(column.distinct[1]) >= 0.8 * (len(column.raw) - len(column.blank()))
+    return len(column.distinct[1]) >= 0.8 * (len(column.raw) - len(column.blank))
 
 
 def _fellow_slots(column: Column, found: Table) -> bool:

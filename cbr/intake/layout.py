@@ -83,12 +83,12 @@ def find_heading(rows: Rows, table: TableName) -> Heading | None:
 def tidy(found: Table, table: TableName, *, saved: bool) -> None:
     """Drop empty rows and nameless empty columns and, from a `saved` file, totals, repeated headers and footers."""
     for column in found.columns:
-        column.verbatim = split_tag(column.header, table)[1] is not None
-    empty = found.columns[0].blank() if found.columns else np.arange(len(found))
+        column.verbatim |= split_tag(column.header, table)[1] is not None
+    empty = found.columns[0].blank if found.columns else np.arange(len(found))
     for column in found.columns[1:] + found.overflow:
         empty = empty[~column.filled(empty)] if len(empty) else empty
     for place, column in reversed(list(enumerate(found.columns))):
-        if not column.header and len(column.blank()) == len(found):
+        if not column.header and len(column.blank) == len(found):
             del found.columns[place]
         elif not column.header:
             column.header = f"Unnamed: {place}"
@@ -110,9 +110,12 @@ def _not_data(found: Table) -> list[int]:
     if not len(found):
         return []
     first = found.columns[0]
-    suspects = [np.arange(max(len(found) - 5, 0), len(found)), first.blank()[:_MOST_TOTALS]]
+    suspects = [np.arange(max(len(found) - 5, 0), len(found)), first.blank[:_MOST_TOTALS]]
     if not first.numeric:
-        suspects += [first.equal(first.header), *(first.where(_TOTAL.fullmatch, hint) for hint in _TOTAL_HINTS)]
+        suspects += [
+            first.where(first.header.__eq__, first.header),
+            *(first.where(_TOTAL.fullmatch, hint) for hint in _TOTAL_HINTS),
+        ]
     rows = np.unique(np.concatenate(suspects))
     worded = [column for column in found.columns if not column.numeric]
     filled = sum((column.filled(rows) for column in found.columns), np.zeros(len(rows), int))

@@ -91,7 +91,7 @@ class Reading:
         It need see only the texts that are long or not printable.
         """
         cells = objects(texts)
-        if "" in texts:
+        if not all(texts):
             cells[cells == ""] = None
         objections = {}
         if max(map(len, texts), default=0) > longest or not (self.table.printable or all(map(str.isprintable, texts))):
@@ -120,7 +120,7 @@ class Reading:
         if not use:
             return self._nothing
         if required:
-            self.refuse(use.column.blank(), use, "is empty")
+            self.refuse(use.column.blank, use, "is empty")
         self.refuse_errors(use)
         if not use.literal and not self.table.typed:
             rounded = use.column.where(ROUNDED_ID.fullmatch, "E+")

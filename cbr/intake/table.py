@@ -43,7 +43,7 @@ class Column:
     listed: bool = False
     """Its cells were lists, and are joined by ";"."""
     verbatim: bool = False
-    """Its header states its role, so its text is not `composed`."""
+    """Its text is not to be `composed`: its header states its role, or its file is all ASCII."""
     guarded: bool = False
     """Its cells may start with the apostrophe that keeps a spreadsheet from running them."""
     group: str = ""
@@ -58,9 +58,11 @@ class Column:
     @cached_property
     def distinct(self) -> tuple[Places, list[str]]:
         """The distinct texts, and which of them each row has. Most work is done once for each."""
-        if len(set(self.sample)) == len(self.sample):  # as with ids; a set is quicker than numbering them
+        if len(set(self.sample)) == len(
+            self.sample
+        ):  # as with ids; sorting their hashes is quicker than numbering them
             texts = self.at(slice(None))
-            if len(set(texts)) == len(texts):
+            if np.diff(np.sort(np.fromiter(map(hash, texts), np.int64, len(texts)))).all():
                 return np.arange(len(texts)), texts
         codes, raw = pd.factorize(self.raw)
         written = np.asarray(raw, object).tolist()
@@ -104,12 +106,12 @@ class Column:
         )
         return np.flatnonzero(np.isin(codes, passing)) if passing else np.zeros(0, np.int64)
 
-    def equal(self, text: str) -> Places:
-        codes, texts = self.distinct
-        return np.flatnonzero(codes == texts.index(text)) if text in texts else np.zeros(0, np.int64)
-
+    @cached_property
     def blank(self) -> Places:
-        return np.flatnonzero(np.isnan(self.values)) if self.numeric and self.values is not None else self.equal("")
+        if self.numeric and self.values is not None:
+            return np.flatnonzero(np.isnan(self.values))
+        codes, texts = self.distinct
+        return np.zeros(0, np.int64) if all(texts) else np.flatnonzero(codes == texts.index(""))
 
     def cells(self, rows: Places, *, typed: bool) -> Texts:
         """Some cells as they were written or, where they were `typed`, as numbers."""
