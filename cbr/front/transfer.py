@@ -49,11 +49,15 @@ class Transfer(Front):
         return import_table(self._store, table, source, Options(**options))
 
     def read_queries(self, source: Sources, **options: Unpack[ReadingOptions]) -> list[BatchQuery]:
-        """`cbr.intake.read_queries`, which here knows this castbook's columns and the roles that it remembers."""
-        from cbr.intake import read_queries
-        from cbr.intake.importing import known_columns
+        """A table of designs as questions, each with a `label`, `features` and `measures`.
 
-        return read_queries(source, known=known_columns(self._store, "parts"), **options)
+        It is read as a parts table is, but needs no ids. A row that has an id and nothing else asks about that stored
+        part, and has a `part` too.
+        """
+        from cbr.intake.importing import known_columns
+        from cbr.intake.queries import read_queries
+
+        return read_queries(source, Options(**options), known_columns(self._store, "parts"))
 
     def export(self, table: TableName) -> "pd.DataFrame":
         """All parts, episodes, prices or demand, as a table that imports back unchanged."""

@@ -39,7 +39,7 @@ def read_delimited(text: bytes, table: TableName) -> Table:
     """`text` is UTF-8."""
     if hint := _HINT.match(text):
         text = text[hint.end() :]
-    if _DRAWN.search(text, 0, 2**12):
+    if _DRAWN.search(text[:4096].partition(b'"')[0]):
         text = _RULE.sub(b"", text)
     separator, heading = _find_dialect(text, (hint[1].decode(),) if hint else SEPARATORS, table)
     records = _records(text, separator)

@@ -10,7 +10,7 @@ import numpy as np
 from cbr.intake.features import joined
 from cbr.intake.reading import Reading
 from cbr.intake.roles import Use
-from cbr.intake.rows import Field, Fields, Plan, Rows, group_rows, optional, own_fields
+from cbr.intake.rows import Field, Fields, Plan, Rows, add_field, group_rows, optional, own_fields
 from cbr.intake.table import BLANKS, Floats, Places, given
 from cbr.intake.words import NO_DEFECT, OUTCOMES
 from memory import limits
@@ -45,9 +45,7 @@ def read_episodes(reading: Reading) -> Fields:
         else:
             use.stored_as = use.key
             values = reading.numbers(use) if use.role == "measure" else reading.texts(use, BLANKS)
-        if earlier := fields.get((use.role, use.stored_as)):
-            reading.clash([earlier.use or use, use], use.stored_as)
-        fields[use.role, use.stored_as] = Field(use, values)
+        add_field(reading, fields, use.role, use, values)
     return fields
 
 

@@ -94,10 +94,8 @@ def tidy(found: Table, table: TableName, *, saved: bool) -> None:
             column.header = f"Unnamed: {place}"
     found.drop(empty)
     if saved and not any(split_tag(column.header, table)[1] == "part" for column in found.columns):
-        left_out = _not_data(found)
-        if left_out:
-            rows = ", ".join(map(str, found.rows[left_out[:10]])) + ("…" if len(left_out) > 10 else "")
-            found.notes.append(f"left out as totals, repeated headers or footers: row {rows}")
+        if left_out := _not_data(found):
+            found.notes.append(f"left out as totals, repeated headers or footers: {found.name_rows(left_out)}")
         found.drop(left_out)
 
 

@@ -6,7 +6,7 @@ from cbr.intake.guesses import measured_dimension, unit_dimension
 from cbr.intake.headers import words
 from cbr.intake.reading import Reading
 from cbr.intake.roles import SIZES, Use
-from cbr.intake.rows import Field, Fields, changed
+from cbr.intake.rows import Fields, add_field, changed
 from cbr.intake.table import BLANKS, Floats, Texts
 from cbr.units import Dimension, Unit, any_unit, convert, dimension_of, split_unit, split_units, usual_unit
 from memory import limits
@@ -24,10 +24,8 @@ def read_measures(reading: Reading) -> Fields:
         else:
             name, unit = (use.key, None) if use.literal else split[use.key]
         use.stored_as = name
-        if earlier := fields.get(("measure", name)):
-            reading.clash([earlier.use or use, use], f"the measure {name}")
         stated = use.given_unit or unit or (any_unit(use.column.unit) if dimension_of(name) else None)
-        fields["measure", name] = Field(use, _converted(reading, use, stated))
+        add_field(reading, fields, "measure", use, _converted(reading, use, stated))
     return fields
 
 

@@ -11,7 +11,7 @@ from cbr.intake.features import read_features
 from cbr.intake.measures import read_measures
 from cbr.intake.prices import quotes, read_price, refuse_invalid_prices
 from cbr.intake.reading import Reading
-from cbr.intake.rows import Field, Fields, Plan, Rows, changed, group_rows, own_fields
+from cbr.intake.rows import Fields, Plan, Rows, add_field, changed, group_rows, own_fields
 from cbr.intake.table import BLANKS, Places, Texts, given
 from cbr.intake.words import STATUSES
 from memory.records import FIRST_REVISION, PartBatch, Tally, revision_order
@@ -28,9 +28,7 @@ def read_parts(reading: Reading) -> Fields:
     fields |= own_fields(reading, lambda use: reading.choices(use, STATUSES), "status")
     for use in reading.all("attribute"):
         use.stored_as = use.name if use.literal else use.key
-        if earlier := fields.get(("attribute", use.stored_as)):
-            reading.clash([earlier.use or use, use], f"the attribute {use.stored_as}")
-        fields["attribute", use.stored_as] = Field(use, reading.texts(use, BLANKS))
+        add_field(reading, fields, "attribute", use, reading.texts(use, BLANKS))
     return fields | read_features(reading) | read_measures(reading) | read_price(reading)
 
 

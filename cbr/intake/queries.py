@@ -1,13 +1,11 @@
 """A table of designs as a batch of questions."""
 
-from typing import Any
-
 import numpy as np
 
 from cbr.intake.features import read_features
-from cbr.intake.importing import refusal
 from cbr.intake.measures import read_measures
 from cbr.intake.reading import Reading
+from cbr.intake.report import refusal
 from cbr.intake.roles import assign_roles, check_named
 from cbr.intake.rows import optional
 from cbr.intake.sources import open_tables
@@ -19,8 +17,7 @@ from memory.records import check_features
 from memory.store.columns import KnownColumns
 
 
-def read_queries(source: Sources, known: KnownColumns | None = None, **given: Any) -> list[BatchQuery]:
-    options, known = Options(**given), known or KnownColumns()
+def read_queries(source: Sources, options: Options, known: KnownColumns) -> list[BatchQuery]:
     options.check("parts")
     tables = open_tables(source, "parts", options)
     limits.check_count("rows of the batch", range(sum(map(len, tables))), limits.BATCH)

@@ -6,14 +6,13 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from cbr.intake.dates import Period, as_week, fitting_orders, names_week, parse_date
 from cbr.intake.limits import PROBLEMS_LISTED
 from cbr.intake.numbers import Written, parse_number, shown_marks
 from cbr.intake.roles import REPEATABLE, Use
 from cbr.intake.table import BLANKS, ERRORS, Column, Floats, Mask, Places, Table, Texts, nothing, objects
-from cbr.intake.terms import BadCell, ColumnReport, Decimal, Options
+from cbr.intake.terms import BadCell, Decimal, Options
 from cbr.intake.words import meaning
 from memory import limits
 from memory.errors import InputError
@@ -37,7 +36,8 @@ class Reading:
         self.faults: list[BadCell] = []
         """What is wrong with a whole column or file, and so cannot be skipped."""
         self._nothing = nothing(len(table))
-        self._reasons: dict[int, str] = {}
+        self.reasons: dict[int, str] = {}
+        """The first problem of each bad row."""
         for role, count in Counter(use.role for use in uses).items():
             if count > 1 and role not in REPEATABLE:
                 self.clash(self.all(role), f"the {role}")
@@ -74,9 +74,9 @@ class Reading:
         places = np.flatnonzero(rows) if rows.dtype == bool else rows
         self.bad[places] = True
         for count, row in enumerate(places.tolist()):
-            if count < PROBLEMS_LISTED or row not in self._reasons:
+            if count < PROBLEMS_LISTED or row not in self.reasons:
                 message = problem if isinstance(problem, str) else problem(row)
-                self._reasons.setdefault(row, f"{use.name}: {message}" if use else message)
+                self.reasons.setdefault(row, f"{use.name}: {message}" if use else message)
                 if count < PROBLEMS_LISTED:
                     self.problems.append(
                         BadCell(self.table.file, int(self.table.rows[row]), use.name if use else None, message)
@@ -162,8 +162,8 @@ class Reading:
             self.refuse_cells(unread & ~other_mark, use, "is not a number")
             self.refuse_cells(unread & other_mark, use, f"does not fit the decimal {mark} of this column")
             if len(errors := self._errors(use)):
-                rows = ", ".join(map(str, self.table.rows[errors[:10]])) + "…" * (len(errors) > 10)
-                self.table.notes.append(f"spreadsheet errors in {use.name!r} were read as blank: row {rows}")
+                rows = self.table.name_rows(errors)
+                self.table.notes.append(f"spreadsheet errors in {use.name!r} were read as blank: {rows}")
             if any(cell and cell.symbol for cell in written):
                 symbols = objects([cell.symbol if cell else "" for cell in written])[codes]
         huge = (values > limits.MAGNITUDE) | (values < -limits.MAGNITUDE)
@@ -207,30 +207,6 @@ class Reading:
         if any(cell and len(set(map(cell.get, _ORDER_NAMES))) > 1 for cell in readings):  # type: ignore[arg-type]
             use.note = _ORDER_NAMES[order]
         return [cell.get(order) for cell in readings]
-
-    def column_reports(self) -> list[ColumnReport]:
-        return [
-            ColumnReport(
-                self.table.file,
-                use.column.header,
-                use.role,
-                use.chosen_by,
-                use.stored_as,
-                use.unit,
-                tuple(text[:80] for text in list(dict.fromkeys(use.column.sample))[:3]),
-                use.note,
-            )
-            for use in self.uses
-        ]
-
-    def refused_rows(self) -> pd.DataFrame:
-        rows = np.flatnonzero(self.bad)
-        beyond = [column for column in self.table.overflow if column.filled(rows).any()]
-        columns = [*self.table.columns, *beyond]
-        cells = [column.cells(rows, typed=self.table.separator == "") for column in columns]
-        reasons = [f"row {self.table.rows[row]}: {self._reasons[row]}" for row in rows.tolist()]
-        headers = [f"{c.header} ({c.unit})" if c.unit else c.header or "beyond the header [ignored]" for c in columns]
-        return pd.DataFrame(dict(enumerate([*cells, reasons]))).set_axis([*headers, "problem [ignored]"], axis=1)
 
     def refuse_errors(self, use: Use | None) -> None:
         """For a column in which a blank would say something, such as that a run was sound."""

@@ -59,10 +59,7 @@ def assign_roles(
 
     Only a table that `needs_id` takes a column such as `Material` for the id when it has no better one.
     """
-    uses = []
-    for column in found.columns:
-        name, role = split_tag(column.header, table)
-        uses.append(Use(column, name if role else name.rstrip(" :"), role or "", "header" if role else "guess"))
+    uses = _uses(found, table)
     for name, role in (options.columns or {}).items():
         role = measure_name(str(role))
         check_choice(f"the role of column {name!r}", role, ROLES[table])
@@ -90,9 +87,7 @@ def assign_roles(
 
 def check_named(tables: list[Table], table: TableName, options: Options) -> None:
     """Every column that an option names must be in one of the files."""
-    files = [
-        [Use(column, split_tag(column.header, table)[0].rstrip(" :")) for column in found.columns] for found in tables
-    ]
+    files = [_uses(found, table) for found in tables]
     for field, given in (("columns", options.columns), ("units", options.units)):
         if not isinstance(given or {}, Mapping):
             raise InputError.at(field, "must map the names of columns to text")
@@ -101,6 +96,12 @@ def check_named(tables: list[Table], table: TableName, options: Options) -> None
                 headers = [use.name for uses in files for use in uses]
                 near = nearest_spellings(str(name), headers) or headers[:20]
                 raise InputError.at(field, f"there is no column {name!r}, but there is {', '.join(map(repr, near))}")
+
+
+def _uses(found: Table, table: TableName) -> list[Use]:
+    """The columns, with no role but those that their headers state."""
+    tagged = ((column, *split_tag(column.header, table)) for column in found.columns)
+    return [Use(each, name, role, "header") if role else Use(each, name.rstrip(" :")) for each, name, role in tagged]
 
 
 def _named(uses: list[Use], name: str) -> list[Use]:

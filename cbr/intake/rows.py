@@ -44,6 +44,14 @@ def own_fields(reading: Reading, read: Callable[[Use | None], NDArray], *roles: 
     return {(role, ""): Field(reading.one(role), read(reading.one(role))) for role in roles}
 
 
+def add_field(reading: Reading, fields: Fields, role: str, use: Use, values: NDArray) -> None:
+    """The field of a column that is stored under a name, which no other column may have."""
+    key = role, use.stored_as or ""
+    if earlier := fields.get(key):
+        reading.clash([earlier.use or use, use], f"the {role.replace('_', ' ')} {use.stored_as}")
+    fields[key] = Field(use, values)
+
+
 class Rows:
     def __init__(self, readings: Sequence[Reading], read: Callable[[Reading], Fields]) -> None:
         self.readings, self.options = readings, readings[0].options

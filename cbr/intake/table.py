@@ -151,6 +151,9 @@ class Table:
     def __len__(self) -> int:
         return len(self.rows)
 
+    def name_rows(self, rows: Sequence[int] | Places) -> str:
+        return "row " + ", ".join(map(str, self.rows[rows[:10]])) + "…" * (len(rows) > 10)
+
     def drop(self, rows: Sequence[int] | Places) -> None:
         if len(rows):
             kept = np.delete(np.arange(len(self)), rows)

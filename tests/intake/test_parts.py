@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 from cbr import InputError
-from cbr.intake import read_queries
 from cbr.intake.terms import Upload
 from tests.intake.files import counts, roles, rows, text
 
@@ -122,10 +121,10 @@ def test_refused_rows_can_be_mended_and_imported(book):
     assert counts(book.import_parts(report.refused_rows.assign(weight="2,5"))) == (1, 0, 0, 0)
 
 
-def test_queries_need_no_ids():
-    assert read_queries(text("features,material,weight_g", "boss;rib,GJS,500")) == [
+def test_queries_need_no_ids(book):
+    assert book.read_queries(text("features,material,weight_g", "boss;rib,GJS,500")) == [
         {"label": "row 2", "features": ["boss", "rib", "material: GJS"], "measures": {"weight": 0.5}}
     ]
-    new, stored = read_queries(text("part,features", "new,boss", "A,"))
+    new, stored = book.read_queries(text("part,features", "new,boss", "A,"))
     assert "part" not in new
     assert (stored["label"], stored["part"]) == ("A", "A")

@@ -153,3 +153,8 @@ def test_scrap_by_weight_is_no_count_of_pieces(book):
 def test_what_would_be_misread_is_refused(book, table, lines, message):
     with pytest.raises(InputError, match=message):
         book.import_table(table, text(*lines))
+
+
+def test_a_table_drawn_inside_a_cell_is_only_text(book):
+    book.import_parts(text("part,name", 'A,"see', "|---|", '|x|"'))
+    assert book.part("A").name == "see\n|---|\n|x|"
