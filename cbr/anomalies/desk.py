@@ -63,8 +63,7 @@ class Desk:
     def prices(self, rates: Rates) -> pd.DataFrame:
         def build(db: Connection) -> pd.DataFrame:
             fitted, designs = self._fitted_to(db, rates), read_designs(db)
-            quotes, usage, paid = self._purchases(read_quotes(db, designs), designs, fitted)
-            paid = with_expectations(paid, quotes, fitted.model)
+            usage, paid = self._expected_purchases(db, designs, fitted)
             return price_table(fitted.model, paid, designs, usage, fitted.slope, fitted.money)
 
         return self._shelf.table(*shelving.PRICES.under(bool(rates)), rates, build)
@@ -74,7 +73,7 @@ class Desk:
             from cbr.anomalies.duplicates import duplicate_table
 
             fitted, designs = self._fitted_to(db, rates), read_designs(db)
-            _, usage, paid = self._purchases(read_quotes(db, designs), designs, fitted)
+            usage, paid = self._expected_purchases(db, designs, fitted)
             return duplicate_table(designs, paid, usage, fitted.slope, fitted.money, tolerance)
 
         place = shelving.DUPLICATES.under(bool(rates) or tolerance != shelving.TOLERANCE)
@@ -143,6 +142,11 @@ class Desk:
         demand = self._shelf.bundle(*shelving.DEMAND, None, lambda db: {"yearly": yearly_demand(db)})["yearly"]
         quotes, usage = priced(quotes, fitted.money), yearly_usage(designs, demand)
         return quotes, usage, paid_quotes(quotes, usage, fitted.slope)
+
+    def _expected_purchases(self, db: Connection, designs: Designs, fitted: _Fitted) -> tuple[Floats, pd.DataFrame]:
+        """Every part's yearly usage, and its paid quote with what is expected of it."""
+        quotes, usage, paid = self._purchases(read_quotes(db, designs), designs, fitted)
+        return usage, with_expectations(paid, quotes, fitted.model)
 
     def _recent(self, db: Connection, rates: Rates) -> tuple[_Fitted, set[str]]:
         """A model that lags by a few parts at most, and those parts."""

@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 
 from cbr.anomalies.likeness import own_features, physical_measures
 from cbr.anomalies.placeholders import placeholders
-from cbr.anomalies.quotes import Money, carried
+from cbr.anomalies.quotes import LEAST_CREDIBLE, Money, carried
 from memory.designs import Designs, Floats
 
 _FEWEST_FACTS = 3
@@ -21,7 +21,8 @@ def duplicate_table(
 ) -> pd.DataFrame:
     """A row for each part that another could replace, by yearly saving."""
     measures = physical_measures(designs.measures)
-    terms = paid.set_index("row")[["price", "quantity"]].reindex(range(len(designs)))
+    token = paid["price"] < LEAST_CREDIBLE * np.exp(paid["log_expected"].astype(float))
+    terms = paid[~token].set_index("row")[["price", "quantity"]].reindex(range(len(designs)))
     price, quantity = terms["price"].to_numpy(), terms["quantity"].to_numpy()
     level = price * np.nan_to_num(quantity, nan=1) ** -(slope or 0)
     preferred = np.lexsort([-np.nan_to_num(usage), level])

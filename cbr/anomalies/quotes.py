@@ -12,6 +12,8 @@ from memory.store.database import Connection
 from memory.store.prices import read_prices
 from memory.vocabulary import fold
 
+LEAST_CREDIBLE = 0.1
+"""A price below this share of what such a part costs was typed to fill a field, and promises no saving."""
 _STALE = np.timedelta64(730, "D")
 _LIKE = np.log(1.5)
 """Quantities within this of each other need no allowance."""
@@ -111,9 +113,10 @@ def paid_quotes(quotes: pd.DataFrame, usage: Floats, slope: float | None) -> pd.
 def _best_rivals(quotes: pd.DataFrame, paid: pd.DataFrame, slope: float | None) -> pd.DataFrame:
     """Each other supplier's price at the paid quantity: between its own breaks, or carried from its nearest."""
     rivals = quotes.dropna(subset="price").merge(
-        paid[["row", "supplier", "quantity"]], on="row", suffixes=("", "_paid")
+        paid[["row", "supplier", "quantity", "price"]], on="row", suffixes=("", "_paid")
     )
     rivals = rivals[(rivals["supplier"] != rivals["supplier_paid"]) & (rivals["supplier"] != "")]
+    rivals = rivals[rivals["price"] >= LEAST_CREDIBLE * rivals["price_paid"]]
     step = np.log(rivals["quantity"]) - np.log(rivals["quantity_paid"])
     price, quantity, wanted = rivals[["price", "quantity", "quantity_paid"]].to_numpy(float).T
     rivals = rivals.assign(

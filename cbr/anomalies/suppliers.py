@@ -11,8 +11,8 @@ from memory.designs import Floats
 
 _LEAST_PREMIUM = 1.15
 _FEWEST_PARTS = 10
-_DOUBT = 4.0
-"""The standard errors by which a premium must exceed chance. The comparisons share parts, so these are understated."""
+_DOUBT = 5.0
+"""The standard errors by which a premium must exceed zero: among hundreds of suppliers, some look dear by chance."""
 
 
 def premiums(errors: Floats, parts: Whole, suppliers: Whole, near: Neighbours) -> Floats:
@@ -32,11 +32,15 @@ def premiums(errors: Floats, parts: Whole, suppliers: Whole, near: Neighbours) -
     usual = weighted_median(one_a_part["error"].to_numpy()[theirs], elsewhere.astype(float))
     offers = offers.assign(gap=offers["error"] - usual)[elsewhere.sum(axis=1) >= 3]
 
-    found = np.full(suppliers.max() + 1, np.nan)
-    counts = np.bincount(offers["supplier"], minlength=len(found))
-    for _, own in offers[counts[offers["supplier"]] >= _FEWEST_PARTS].groupby("supplier"):
-        gaps = own["gap"].to_numpy()
-        middle = np.median(gaps)
-        if middle >= max(np.log(_LEAST_PREMIUM), _DOUBT * robust_spread(gaps - middle) / np.sqrt(len(gaps))):
-            found[own["supplier"].iloc[0]] = np.exp(middle).round(2)
-    return found
+    return _beyond_chance(offers).reindex(range(suppliers.max() + 1)).to_numpy()
+
+
+def _beyond_chance(offers: pd.DataFrame) -> "pd.Series[float]":
+    gaps = offers.groupby("supplier")["gap"]
+    scatter = (offers["gap"] - gaps.transform("median"))[gaps.transform("size") >= _FEWEST_PARTS]
+    if scatter.empty:
+        return scatter
+    # A few gaps may lie close together by luck, so no supplier is taken to be steadier than all are.
+    spread = np.maximum(scatter.groupby(offers["supplier"]).agg(robust_spread), robust_spread(scatter.to_numpy()))
+    least = np.maximum(_DOUBT * spread / np.sqrt(gaps.size()), np.log(_LEAST_PREMIUM))
+    return np.exp(gaps.median().where(gaps.median() >= least)).round(2)

@@ -35,7 +35,7 @@ def test_groups_agree_with_a_plain_scan(book, seed):
     rng = np.random.default_rng(seed)
     sizes = rng.integers(100, 108, (150, 2))
     parts = pd.DataFrame({"bore": sizes[:, 0], "stroke": sizes[:, 1], "features": rng.choice(["a", "b"], 150)})
-    parts = parts.assign(part=[f"{n:03}" for n in range(150)], price=rng.permutation(150) + 1.0)
+    parts = parts.assign(part=[f"{n:03}" for n in range(150)], price=rng.permutation(150) + 100.0)
     book.import_parts(parts)
 
     keepers, expected = [], {}
@@ -56,3 +56,12 @@ def test_parts_of_which_little_is_known_are_not_duplicates(book):
     assert book.duplicates()[["part", "keep"]].to_numpy().tolist() == [["d", "c"]]
     with pytest.raises(InputError, match="tolerance"):
         book.duplicates(tolerance=5)
+
+
+def test_a_token_price_does_not_make_a_part_the_one_to_keep(book):
+    parts = castings()
+    parts.loc["twin"] = parts.loc["P001"]
+    parts.loc["twin", "price"] = 0.01
+    found = load(book, parts).duplicates()
+    assert found[["part", "keep"]].to_numpy().tolist() == [["twin", "P001"]]
+    assert found.attrs["saving"] == 0

@@ -94,6 +94,7 @@ def test_suppliers_are_compared_between_their_breaks(book, quoted):
         (10**-0.15, {"quantity": 1000, "date": "2024-05-01"}),  # cheaper only by the usual discount
         (0.5, {"quantity": 100, "date": "2019-05-01"}),  # long out of date
         (0.5, {"quantity": 100, "date": "2024-05-01", "currency": "GBP"}),  # no rate
+        (0.0005, {"quantity": 100, "date": "2024-05-01"}),  # typed to fill the field
     ],
 )
 def test_an_unlike_quote_is_no_saving(book, quoted, share, terms):
@@ -134,6 +135,12 @@ def test_a_supplier_who_is_dear_throughout_is_listed_with_the_money(book, suppli
     assert f"{len(fair)} parts, or {table.attrs['dear_suppliers'][0]['saving']:,.2f} a year" in table.attrs["notes"][0]
     assert book.price_verdict(table["part"][0]).saving == pytest.approx(table["saving"][0])
     assert book.price_anomalies(["shaft"]).attrs["dear_suppliers"][0]["parts"] == len(fair) / 3
+
+
+def test_among_many_suppliers_none_is_dear_by_chance(book):
+    rng, parts = np.random.default_rng(0), castings(240)
+    parts = parts.assign(supplier=[f"S{n % 20}" for n in range(240)], price=parts["price"] * rng.lognormal(0, 0.4, 240))
+    assert load(book, parts).price_anomalies().attrs["dear_suppliers"] == []
 
 
 def test_a_supplier_is_not_dear_for_making_the_dear_parts(book):
