@@ -7,7 +7,7 @@ transactions by years of zeros. Both show in how many parts had demand, and how 
 import numpy as np
 from numpy.typing import NDArray
 
-_BUSY = 20
+BUSY = 20
 """Where fewer parts have demand in a usual period, a quiet one may be chance."""
 _QUIET = 0.05
 _WITNESSES = 5_000
@@ -21,7 +21,7 @@ def settled_columns(demand: NDArray[np.float64], season: int, cut_short: bool) -
     if not active.any():
         return slice(None)
     usual, first, stop = np.median(active[active > 0]), 0, len(active)
-    if usual >= _BUSY:
+    if usual >= BUSY:
         stop = np.flatnonzero(active > _QUIET * usual)[-1] + 1
         start = np.flatnonzero(active > _QUIET * usual)[0]
         if (active[:start] == 0).sum() > max(start / 2, 2):
@@ -36,7 +36,7 @@ def settled_columns(demand: NDArray[np.float64], season: int, cut_short: bool) -
 def missing_columns(demand: NDArray[np.float64], season: int) -> NDArray[np.int64]:
     """The periods in which a busy catalogue is silent, as between two extracts. A yearly shutdown is a true zero."""
     active = np.count_nonzero(demand > 0, axis=0)
-    if active.all() or not active.any() or np.median(active[active > 0]) < _BUSY:
+    if active.all() or not active.any() or np.median(active[active > 0]) < BUSY:
         return np.empty(0, np.int64)
     silent = np.flatnonzero((active == 0) & (demand == 0).any(axis=0))
     drift = 1 if season > 12 else 0  # holidays move by a week from year to year

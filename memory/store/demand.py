@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from memory.demand.extracts import beyond_the_shorter
 from memory.demand.history import History, Ledger, build_history, coarsest_grain, sum_up, whole_periods
 from memory.demand.periods import GRAINS, period_names, period_of
 from memory.errors import InputError, NotFoundError
@@ -62,6 +63,8 @@ def import_demand(db: Connection, batch: DemandBatch) -> Tally:
                 touched.append(part)
             db.executemany(_PUT, rows)
             advance(len(given))
+    if batch.transactions and not tally.changed and not tally.unchanged:
+        touched += _mark_shorter_list(db, batch)
     note_change(db, "demand", touched)
     return tally
 
@@ -217,6 +220,21 @@ def _given_rows(batch: DemandBatch) -> Iterator[dict[str, _Row]]:
         }
 
 
+def _mark_shorter_list(db: Connection, batch: DemandBatch) -> list[str]:
+    """After a list of only new parts: the end of one list must not pass for the end of its parts' demand."""
+    count = db.execute("SELECT count(*) FROM demand WHERE grain = ? AND transactions", (batch.grain,)).fetchone()[0]
+    if count <= len(batch.parts):
+        return []
+    parts, ledgers = _read_ledgers(db)
+    ledger = next(each for each in ledgers if each.transactions and each.grain == batch.grain)
+    names, new = np.array(parts, object)[ledger.rows], set(batch.parts)
+    shorter, periods = beyond_the_shorter(ledger, np.array([name in new for name in names]))
+    marked, blanks = names[shorter].tolist() if periods else [], dict.fromkeys(periods, np.nan)
+    rows = _read_rows(db, marked, batch.grain).items()
+    db.executemany(_PUT, ((part, batch.grain, *_Row.of(True, blanks | row.entries())) for part, row in rows))
+    return marked
+
+
 def _period_at(row: _Row, place: int) -> int:
     return int(np.frombuffer(row.periods, PERIOD)[place])
 
@@ -230,6 +248,8 @@ def _merged(old: _Row, new: _Row, span: range) -> _Row:
     before, given = old.entries(), new.entries()
     figures = {period: quantity for period, quantity in given.items() if quantity == quantity}
     if old.transactions:
+        if new.transactions:  # its silence fills the blanks within its dates
+            before = {period: was for period, was in before.items() if was == was or period not in span}
         return _Row.of(True, given | before | figures)
     if not new.transactions or (given.keys() | before.keys() >= set(span) and figures.keys() <= before.keys()):
         return _Row.of(False, before | figures)

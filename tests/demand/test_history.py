@@ -130,6 +130,26 @@ def test_a_gap_between_extracts_is_unknown_and_a_yearly_shutdown_is_zero(book):
     assert "2022-09, 2022-10, 2022-11," in forecast.attrs["notes"][0]
 
 
+def plant(name, first, last):
+    return daily(first, last, {f"{name}{number}": 2 for number in range(25)}, weekdays_only=True)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_plant_whose_list_ends_earlier_has_not_stopped_selling(book, order):
+    for table in [plant("A", "2023-01-01", "2024-06-30"), plant("B", "2023-01-01", "2024-12-31")][::order]:
+        book.import_demand(table)
+    assert list(remembered(book, "A1").values())[-7:] == [40, *[None] * 6]
+    assert book.forecast(1, parts=["A1", "B1"])["forecast"].tolist() == pytest.approx([43, 43], rel=0.1)
+    book.import_demand(plant("A", "2024-07-01", "2024-12-31").query("not date.str.startswith('2024-11')"))
+    assert list(remembered(book, "A1").values())[-3:] == [46, 0, 44]
+
+
+def test_a_list_that_carries_on_with_other_parts_leaves_zeros(book):
+    book.import_demand(plant("A", "2024-01-01", "2024-01-31"))
+    book.import_demand(plant("B", "2024-01-31", "2024-02-29"))
+    assert remembered(book, "A1") == {"2024-01": 46, "2024-02": 0}
+
+
 def test_an_order_that_comes_back_months_later_leaves_the_demand_in_between(book):
     book.import_demand(wide({"A": [20] * 24 + [520, 20, 20, 20, -480, 20]}))
     assert list(remembered(book, "A").values())[-6:] == [40, 20, 20, 20, 0, 20]
@@ -173,6 +193,7 @@ def table_of_working_days():
         [gappy_table()],
         [daily("2023-01-10", "2024-03-12", {"A": 1.5, "B": 2})],
         [table_of_working_days()],
+        [plant("A", "2024-01-01", "2024-03-31"), plant("B", "2024-01-01", "2024-06-30")],
         [long(("A", "2024-W01", 1), ("B", "2024-W09", 2))],
         [wide({"A": [5, 6, NAN], "B": [1, 2, 3]}, "2023-10"), daily("2024-01-01", "2024-02-29", {"A": 1})],
     ],

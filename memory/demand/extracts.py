@@ -1,0 +1,29 @@
+"""Two lists of transactions about different parts, such as two plants', need not end on the same date."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memory.demand.history import Ledger
+from memory.demand.settled import BUSY
+
+_NOT_STRAY = 0.999
+
+
+def beyond_the_shorter(ledger: Ledger, new: NDArray[np.bool_]) -> tuple[NDArray[np.bool_], range]:
+    """Of the `new` parts and the others, those whose list ends first, and the periods to mark as unknown for them.
+
+    Only busy lists that run side by side tell their own end; one that carries on from the other marks nothing.
+    """
+    if min(new.sum(), (~new).sum()) < BUSY:
+        return new, range(0)
+    is_new = new.repeat(np.diff(ledger.bounds))
+    sides = (new, ledger.periods[is_new]), (~new, ledger.periods[~is_new])
+    (parts, shorter), (_, longer) = sorted(sides, key=lambda side: _end(side[1]))
+    if np.mean(shorter >= longer.min()) < 0.5 and np.mean(longer <= shorter.max()) < 0.5:
+        return parts, range(0)
+    step = 7 if ledger.grain == "day" else 1  # one unknown day makes its week and its month unknown
+    return parts, range(_end(shorter) + step, _end(longer) + 1, step)
+
+
+def _end(periods: NDArray[np.int32]) -> int:
+    return int(np.quantile(periods, _NOT_STRAY, method="higher"))
