@@ -12,6 +12,11 @@ if TYPE_CHECKING:
 
     from cbr.front.records import DeletedPart, Episode, EpisodeList, Part, PartList, Price
 
+
+def _count(text: str) -> int | str:
+    return text and click.INT(text)
+
+
 revision_option = click.option("--revision", help="A revision other than the latest.")
 kind_argument = click.argument("kind", type=click.Choice(["defect", "cause", "cure"]))
 page_options = together(
@@ -28,8 +33,8 @@ episode_options = together(
         "--outcome", type=click.Choice(["worked", "failed", ""], case_sensitive=False), metavar="worked|failed"
     ),
     click.option("--date", metavar="YYYY-MM-DD"),
-    click.option("--poured", type=int),
-    click.option("--scrapped", type=int),
+    click.option("--poured", type=_count, metavar="INTEGER"),
+    click.option("--scrapped", type=_count, metavar="INTEGER"),
     click.option("--notes"),
     condition_option,
 )

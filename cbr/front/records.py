@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import get_args
+from typing import Literal, get_args
 
 from cbr.front.base import Front
 from cbr.question import given_measures
@@ -189,8 +189,8 @@ class Records(Front):
         part: str | None = None,
         revision: str | None = None,
         date: str | None = None,
-        poured: int | None = None,
-        scrapped: int | None = None,
+        poured: int | Literal[""] | None = None,
+        scrapped: int | Literal[""] | None = None,
         notes: str | None = None,
         conditions: Mapping[str, float | str] | None = None,
     ) -> Episode:

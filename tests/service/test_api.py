@@ -100,3 +100,13 @@ def test_waiting_writes_are_limited_so_that_questions_go_on(five_designs, client
             assert client.get("/api/v1/health").status_code == 200
         assert sorted(write.result() for write in writes) == [200] * MOST_WAITING + [429]
     assert put(0) == 200
+
+
+def test_empty_text_clears_a_count(five_designs, client, run):
+    five_designs.record("1", "misrun", poured=40, scrapped=9, episode="E1")
+    assert client.patch("/api/v1/episodes/E1", json={"scrapped": ""}).json["scrapped"] is None
+    assert client.patch("/api/v1/episodes/E1", json={"scrapped": "many"}).status_code == 422
+    assert "not a valid integer" in run("episode", "update", "E1", "--poured", "many", code=2).output
+    assert five_designs.episode("E1").poured == 40
+    run("episode", "update", "E1", "--poured", "")
+    assert five_designs.episode("E1").poured is None
