@@ -17,7 +17,7 @@ from cli.options import (
     pairs_option,
     table_options,
 )
-from cli.output import emit, emit_table, new_file, note, print_frame, print_table, save_table, say
+from cli.output import emit, emit_table, new_file, note, notes, print_frame, print_table, save_table, say
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -71,7 +71,7 @@ def show_prediction(answer: "Prediction", most: int = _RISKS_SHOWN) -> None:
     if rest := answer.risks[most:]:
         listed = ", ".join(f"{risk.defect} {_percent(risk.probability)}" for risk in rest[:20])
         say(f"Less likely: {listed}{f', and {len(rest) - 20:,} more' if len(rest) > 20 else ''}")
-    _show_notes(answer.notes)
+    notes(answer.notes)
 
 
 def _show_risk(risk: "Risk") -> None:
@@ -98,7 +98,7 @@ def _show_batch(batch: "PredictionBatch") -> None:
         for each in batch.answers
     ]
     print_table(["design", "precedent", "likeliest defects"], rows)
-    _show_notes(list(dict.fromkeys(text for each in batch.answers for text in each.answer.notes))[:10])
+    notes(list(dict.fromkeys(text for each in batch.answers for text in each.answer.notes))[:10])
 
 
 @click.command("what-if")
@@ -129,7 +129,7 @@ def show_what_if(answer: "WhatIf") -> None:
     say("Worth a look" if answer.suggestions else "No similar sound part suggests a change.", bold=True)
     for suggestion in answer.suggestions:
         say(f"  {suggestion.text} See {', '.join(part.part for part in suggestion.parts)}.")
-    _show_notes(answer.notes)
+    notes(answer.notes)
 
 
 @click.command()
@@ -165,7 +165,7 @@ def show_postmortem(answer: "Postmortem", most: int = 5) -> None:
             say(f"  {cure.cure} ({cure.record}){_cited(cure.episodes)}")
     if answer.cases and not answer.cures:
         say(f"Cases{_cited(answer.cases)}")
-    _show_notes(answer.notes)
+    notes(answer.notes)
 
 
 def _show_cure(cure: "Cure") -> None:
@@ -182,7 +182,7 @@ def fmea(design: dict[str, Any], risks: int, as_json: bool, output: Path | None)
     book = open_book()
     table = book.fmea(**design, risks=risks)
     emit_table(table, as_json, output, lambda rows: print_frame(rows.drop(columns=["probability", "episodes"])))
-    _show_notes(table.attrs["notes"])
+    notes(table.attrs["notes"])
     book.refit_apart()
 
 
@@ -211,7 +211,7 @@ def _show_evaluation(table: "pd.DataFrame") -> None:
             f"\nEpisodes with a cure to find: {cures['asked']:,}. It was among the first three in "
             f"{cures['first_three']:.0%}, and among the defect's three commonest in {cures['commonest_three']:.0%}."
         )
-    _show_notes(about["notes"])
+    notes(about["notes"])
 
 
 @click.command()
@@ -293,11 +293,6 @@ def _percent(share: float) -> str:
 def _cited(cases: "Sequence[Case]") -> str:
     parts = list(dict.fromkeys(case.part or "handbook" for case in cases))
     return f": {', '.join(parts[:_CASES_SHOWN])}" if parts else ""
-
-
-def _show_notes(notes: Sequence[str]) -> None:
-    for text in notes:
-        note(text)
 
 
 COMMANDS: list[click.Command] = [predict, what_if, postmortem, fmea, evaluate, defects, alias, graph, refit]

@@ -1,6 +1,5 @@
 """Parts that were indexed together, with what a match shows of them."""
 
-from bisect import bisect_left
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 from memory.designs import Designs
 from memory.search.index import SearchIndex
 from memory.search.similarity import Scale
-from memory.texts import Texts
+from memory.texts import Texts, position
 from memory.vocabulary import fold
 
 
@@ -47,8 +46,7 @@ class Segment:
         return len(self.parts)
 
     def find(self, part: str) -> int | None:
-        design = bisect_left(self.parts, part)
-        return design if design < len(self) and self.parts[design] == part else None
+        return position(self.parts, part)
 
     def features(self, design: int) -> list[int]:
         return self._features[self._starts[design] : self._starts[design + 1]].tolist()

@@ -9,6 +9,7 @@ from jinja2 import Undefined
 
 from api.context import current_book
 from api.pages.forms import PAGE_ROWS
+from cbr.wording import counted
 
 USUAL_MEASURES = ("length", "width", "height", "weight")
 UNITS = {"weight": "kg", "length": "mm", "width": "mm", "height": "mm", "volume": "mm³", "density": "g/cm³"}
@@ -54,10 +55,6 @@ def percent(share: Any) -> str:
     if is_blank(share):
         return ""
     return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:,.0%}".replace("-", "−")
-
-
-def counted(count: int, noun: str, plural: str | None = None) -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def editable(value: Any) -> str:

@@ -13,10 +13,10 @@ from cbr.scope import read_scope, scope_topics
 from memory.errors import InputError, NotFoundError
 from memory.shelf import Shelf
 from memory.store.database import Connection, Store, latest_change
-from memory.store.derived import Bundle, derived_versions, load_derived
+from memory.store.derived import KEPT, Bundle, derived_versions, load_derived
 
-_STUDY = "kept study"
-_FAMILIES, _RECENT, _IDS = "families", "kept family options", "kept family ids {}"
+_STUDY = f"{KEPT}study"
+_FAMILIES, _RECENT, _IDS = "families", f"{KEPT}family options", KEPT + "family ids {}"
 _SLOTS = 4
 """Ids are kept for this many sets of options, so that trying another k does not renumber the usual families."""
 

@@ -13,12 +13,13 @@ from cbr.troubleshooting.history import History
 from cbr.troubleshooting.ledger import best, defect_ledger
 from cbr.troubleshooting.log import FAILED, NONE
 from cbr.troubleshooting.nearness import nearest_episodes
-from cbr.troubleshooting.prediction import counted, estimate
+from cbr.troubleshooting.prediction import estimate
 from cbr.troubleshooting.ranking import Ranking
 from cbr.troubleshooting.risk.fit import fit_model
 from cbr.troubleshooting.risk.model import Assessor
 from cbr.troubleshooting.risk.vote import base_rates
 from memory.progress import stage
+from memory.wording import counted
 
 COLUMNS = [
     *("defect", "parts", "tested", "predicted", "observed", "skill", "skill_low"),

@@ -18,6 +18,7 @@ from cbr.troubleshooting.risk.model import Assessor, can_learn
 from cbr.troubleshooting.risk.repeats import Copies
 from cbr.troubleshooting.risk.vote import VOTERS, base_rates, votes
 from memory.search.similarity import Query
+from memory.wording import counted
 
 WITNESSES = 20
 """The most similar cast parts that are shown as evidence, if so many are close."""
@@ -124,10 +125,6 @@ def caveats(assessor: Assessor, found: Estimate) -> list[str]:
             "cures include them."
         )
     return notes
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 class _Seen(NamedTuple):

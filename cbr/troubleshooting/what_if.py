@@ -10,10 +10,11 @@ from cbr.question import Design
 from cbr.troubleshooting.answers import Shift, Suggestion, WhatIf
 from cbr.troubleshooting.asking import Asked, lacking
 from cbr.troubleshooting.history import History
-from cbr.troubleshooting.prediction import WITNESSES, Estimate, caveats, counted, estimate
+from cbr.troubleshooting.prediction import WITNESSES, Estimate, caveats, estimate
 from cbr.troubleshooting.risk.model import Assessor
 from memory.errors import InputError
 from memory.vocabulary import nearest_spellings
+from memory.wording import counted
 
 ASSOCIATION = "These are associations in the shop's history, not proof that the change causes the difference."
 _CANDIDATES, _SUGGESTIONS, _SHOWN = 40, 5, 3

@@ -7,7 +7,7 @@ from flask.typing import ResponseReturnValue
 
 from api.context import current_book
 from api.pages.waiting import ask
-from api.pages.wording import counted
+from cbr.wording import counted
 
 views = Blueprint("suggestions", __name__)
 OFFERED = 10
