@@ -5,8 +5,9 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from typing import Any, TypeVar, cast
 
+from llvmlite import ir
 from numba import njit, types
-from numba.core import event
+from numba.core import cgutils, event
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 from numba.extending import intrinsic
@@ -47,6 +48,21 @@ def _count_bits(context: Any, word: Any) -> Any:
 
 count_bits = cast(Callable[[Any], Any], intrinsic(_count_bits))
 """The number of set bits in a 64-bit word, as one instruction. For use inside kernels."""
+
+
+def _prefetch(context: Any, array: Any, place: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        item = builder.gep(context.make_array(array)(context, builder, args[0]).data, [args[1]])
+        address = builder.bitcast(item, cgutils.voidptr_t)
+        options = [cgutils.int32_t(option) for option in (0, 2, 1)]  # for reading, into the middle cache, as data
+        kind = ir.FunctionType(ir.VoidType(), [value.type for value in (address, *options)])
+        builder.call(builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind), [address, *options])
+
+    return types.void(array, types.int64), generate
+
+
+prefetch = cast(Callable[[Any, int], None], intrinsic(_prefetch))
+"""Start to fetch an item of a contiguous array, by its flat place, into the cache. For use inside kernels."""
 
 
 class _CompilerNotice(event.Listener):

@@ -131,32 +131,37 @@ def _descend(catalogue: Catalogue, query: Query, options: Options) -> tuple[Mask
 
 def _matches(store: Store, catalogue: Catalogue, asked: dict[str, str], hits: list[Hit]) -> tuple[Match, ...]:
     defects = _defects(store, [segment.ids[design] for _, segment, design in hits]) if store.version("episodes") else {}
-    matches, wanted = [], list(asked.values())
+    matches, wanted = [], dict.fromkeys(asked.values())
     compared: tuple = ()
     for similarity, segment, design in hits:
-        if compared != (compared := (segment, segment.features(design))):  # repeats of a design come in runs
-            differences = _differences(wanted, segment.spelled(design))
+        if compared != (compared := (segment, features := segment.features(design))):  # repeats come in runs
+            shared, missing, extra = _differences(wanted, segment.feature_names, features)
         # A frozen dataclass sets its fields one by one, which would take longer than a small catalogue's search.
-        match = object.__new__(Match)
-        vars(match).update(
-            part=segment.parts[design],
-            name=segment.names[design] or None,
-            similarity=similarity,
-            **differences,
-            defects=defects.get(segment.ids[design], ()),
-            cluster=catalogue.home(segment, design),
-        )
-        matches.append(match)
+        matches.append(match := object.__new__(Match))
+        fields = {
+            "part": segment.parts[design],
+            "name": segment.names[design] or None,
+            "similarity": similarity,
+            "shared": shared,
+            "missing": missing,
+            "extra": extra,
+            "defects": defects.get(segment.ids[design], ()) if defects else (),
+            "cluster": catalogue.home(segment, design),
+        }
+        object.__setattr__(match, "__dict__", fields)
     return tuple(matches)
 
 
-def _differences(wanted: list[str], own: list[str]) -> dict[str, tuple[str, ...]]:
-    extra = dict.fromkeys(own, True)
-    shared: list[str] = []
-    missing: list[str] = []
-    for feature in wanted:
-        (shared if extra.pop(feature, False) else missing).append(feature)
-    return {"shared": tuple(shared), "missing": tuple(missing), "extra": tuple(extra)}
+def _differences(wanted: dict[str, None], names: list[str], features: list[int]) -> tuple[tuple[str, ...], ...]:
+    """The shared, missing and extra features of a match."""
+    shared, missing, extra = [], wanted.copy(), []
+    for feature in features:
+        if (name := names[feature]) in wanted:
+            shared.append(name)
+            del missing[name]
+        else:
+            extra.append(name)
+    return tuple(shared), tuple(missing), tuple(extra)
 
 
 def _defects(store: Store, designs: list[int]) -> dict[int, tuple[str, ...]]:

@@ -8,11 +8,11 @@ Only rows whose count could beat the worst match so far are looked at, and most 
 import numpy as np
 from numpy.typing import NDArray
 
-from memory.compiled import count_bits, inlined, kernel
+from memory.compiled import count_bits, inlined, kernel, prefetch
 from memory.search.similarity import NEUTRAL
 
 WORDS = 64
-"""Words of 64 rows in a tile."""
+"""Words of 64 rows in a tile: as many as one word has bits to mark them with."""
 TILE = 64 * WORDS
 LOW, HIGH, BLANK = range(3)
 """A box around the positions of one measure: their least, their greatest, and 1 if some row lacks the measure."""
@@ -20,7 +20,10 @@ SMALLEST, LARGEST, FIRST = range(3)
 """Of a tile: the sizes of its feature sets, and the earliest of its designs, which wins ties."""
 
 _ONE = np.uint64(1)
-_PLANES = 18
+_CACHE_LINE = 8  # words
+_AHEAD = 2  # tiles
+_CARRY, _ADDENDS, _COUNTERS = 18 * WORDS, 19 * WORDS, 23 * WORDS
+"""The counters are up to 18 planes of a tile's words, then one of carries and four of bitmaps that wait to be added."""
 
 
 @kernel
@@ -68,55 +71,117 @@ def _box_bound(boxes: NDArray, box: int, measures: NDArray, targets: NDArray, li
 
 
 @inlined
+def _full_adder(a: np.uint64, b: np.uint64, c: np.uint64) -> tuple[np.uint64, np.uint64]:
+    return a ^ b ^ c, a & b | (a ^ b) & c
+
+
+@inlined
 def _add(counters: NDArray, plane: int, planes: int) -> None:
-    """Add the bits held after the last plane to the counters, from `plane` up."""
-    for level in range(plane, planes):
+    """Add the four addends to the counters, from `plane` up. Together they pass on only one carry."""
+    ones = np.uint64(plane * WORDS)
+    for word in range(WORDS):
+        at, low, high = _ADDENDS + word, ones + np.uint64(word), ones + np.uint64(WORDS + word)
+        held, first = _full_adder(counters[low], counters[at], counters[at + WORDS])
+        counters[low], second = _full_adder(held, counters[at + 2 * WORDS], counters[at + 3 * WORDS])
+        counters[high], counters[_CARRY + word] = _full_adder(counters[high], first, second)
+    for level in range(plane + 2, planes):
         base = np.uint64(level * WORDS)
         for word in range(WORDS):
-            held, carry = counters[base + np.uint64(word)], counters[_PLANES * WORDS + word]
+            held, carry = counters[base + np.uint64(word)], counters[_CARRY + word]
             counters[base + np.uint64(word)] = held ^ carry
-            counters[_PLANES * WORDS + word] = held & carry
+            counters[_CARRY + word] = held & carry
+
+
+@inlined
+def _clear(counters: NDArray, start: int) -> None:
+    for word in range(WORDS):
+        counters[np.uint64(start + word)] = 0
+
+
+@inlined
+def _mark_rows(counters: NDArray, start: int, tile: int, postings: NDArray, at: int, stop: int) -> None:
+    """Make a tile's bitmap from the rows `postings[at:stop]`."""
+    _clear(counters, start)
+    end = stop
+    while at < end:
+        middle = (at + end) >> 1
+        at, end = (middle + 1, end) if postings[middle] < tile * TILE else (at, middle)
+    while at < stop and postings[at] < (tile + 1) * TILE:
+        row = postings[at] - tile * TILE
+        counters[start + (row >> 6)] |= _ONE << np.uint64(row & 63)
+        at += 1
 
 
 @kernel
 def _count(
-    counters: NDArray, tile: int, asked: NDArray, bitmaps: NDArray, slots: NDArray, starts: NDArray, postings: NDArray
+    counters: NDArray,
+    tile: int,
+    ahead: int,
+    asked: NDArray,
+    most_units: int,
+    bitmaps: NDArray,
+    slots: NDArray,
+    starts: NDArray,
+    postings: NDArray,
 ) -> int:
-    """Count the units of the asked features that each row of a tile has. Returns the number of planes used."""
-    planes = total = 0
-    for term in range(len(asked)):
-        feature, units = asked[term, 0], asked[term, 1]
-        plane = 0
-        while units >> plane:
-            if units >> plane & 1:
-                total += 1 << plane
-                while total >> planes:
-                    for word in range(WORDS):
-                        counters[np.uint64(planes * WORDS + word)] = 0
-                    planes += 1
+    """Count the units of the asked features that each row of a tile has. Returns the number of planes used.
+
+    Meanwhile the bitmaps of the tile `ahead` are fetched, since waiting for memory takes longer than the sums.
+    """
+    plane = planes = total = 0
+    while most_units >> plane:
+        addends = 0
+        for term in range(len(asked)):
+            feature, start = asked[term, 0], _ADDENDS + addends * WORDS
+            if asked[term, 1] >> plane & 1:
+                addends, total = addends + 1, total + (1 << plane)
                 if slots[feature] >= 0:
                     slot, first = np.uint64(slots[feature]), np.uint64(tile * WORDS)
+                    for word in range(0, WORDS, _CACHE_LINE):
+                        prefetch(bitmaps, slots[feature] * bitmaps.shape[1] + ahead * WORDS + word)
                     for word in range(WORDS):
-                        counters[_PLANES * WORDS + word] = bitmaps[slot, first + np.uint64(word)]
+                        counters[np.uint64(start + word)] = bitmaps[slot, first + np.uint64(word)]
                 else:
-                    for word in range(WORDS):
-                        counters[_PLANES * WORDS + word] = 0
-                    at, end = starts[feature], starts[feature + 1]
-                    while at < end:
-                        middle = (at + end) >> 1
-                        at, end = (middle + 1, end) if postings[middle] < tile * TILE else (at, middle)
-                    while at < starts[feature + 1] and postings[at] < (tile + 1) * TILE:
-                        row = postings[at] - tile * TILE
-                        counters[_PLANES * WORDS + (row >> 6)] |= _ONE << np.uint64(row & 63)
-                        at += 1
+                    _mark_rows(counters, start, tile, postings, starts[feature], starts[feature + 1])
+            if addends == 4 or (addends and term == len(asked) - 1):
+                for unused in range(addends, 4):
+                    _clear(counters, _ADDENDS + unused * WORDS)
+                while planes < plane + 2 or total >> planes:
+                    _clear(counters, planes * WORDS)
+                    planes += 1
                 _add(counters, plane, planes)
-            plane += 1
+                addends = 0
+        plane += 1
     return planes
+
+
+@inlined
+def _take_lowest(bits: np.uint64) -> tuple[int, np.uint64]:
+    """The place of the lowest set bit, and the other bits."""
+    return count_bits(~bits & (bits - _ONE)), bits & (bits - _ONE)
 
 
 @inlined
 def _beats(score: float, design: int, other_score: float, other_design: int) -> bool:
     return (score > other_score) | ((score == other_score) & (design < other_design))
+
+
+@kernel
+def _least_count(
+    guess: int, size: int, terms: tuple, share: float, nearness: float, first: int, score: float, design: int
+) -> int:
+    """The least count with which a row of a tile could beat this match. Some count must."""
+    while guess and _beats(share * _set_bound(guess - 1, size, terms) + nearness, first, score, design):
+        guess -= 1
+    while not _beats(share * _set_bound(guess, size, terms) + nearness, first, score, design):
+        guess += 1
+    return guess
+
+
+@inlined
+def _reaches(so_far: np.uint64, bits: np.uint64, needed: int) -> np.uint64:
+    """One plane's step in deciding, from the lowest up, which of 64 counts are at least the one that is needed."""
+    return bits & so_far | (bits | so_far) & np.uint64(needed - 1)
 
 
 @kernel
@@ -193,36 +258,43 @@ def best_designs(
     # The heap starts full of scores of zero, which only a part with something in common can beat.
     for at in range(len(scores)):
         scores[at], designs[at] = 0.0, -1
-    counters, closeness = np.empty((_PLANES + 1) * WORDS, np.uint64), np.empty(64, np.float32)
+    room, closeness = np.empty(_COUNTERS + _CACHE_LINE, np.uint64), np.empty(64, np.float32)
+    counters = room[-(np.int64(room.ctypes.data) // 8) % _CACHE_LINE :]  # wide stores are slow across cache lines
     right, need = left + 1, 0
     for _ in range(len(tiles)):  # outward from the most promising tile, so that the worst match improves early
         if right >= len(tiles) or (left >= 0 and bounds[left] >= bounds[right]):
-            tile, left = left, left - 1
+            tile, ahead, left = left, max(left - _AHEAD, 0), left - 1
         else:
-            tile, right = right, right + 1
+            tile, ahead, right = right, min(right + _AHEAD, len(tiles) - 1), right + 1
         smallest, first = tiles[tile, SMALLEST], tiles[tile, FIRST]
         if not _beats(bounds[tile], first, scores[0], designs[0]):
             continue
-        need = max(need - 1, 0)
-        while need and _beats(share * _set_bound(need, smallest, terms) + nearness[tile], first, scores[0], designs[0]):
-            need -= 1
-        while not _beats(share * _set_bound(need, smallest, terms) + nearness[tile], first, scores[0], designs[0]):
-            need += 1
+        to_beat = scores[0]
+        need = _least_count(need, smallest, terms, share, nearness[tile], first, to_beat, designs[0])
 
-        planes = _count(counters, tile, asked, bitmaps, slots, posting_starts, postings)
+        planes = _count(counters, tile, ahead, asked, most_units, bitmaps, slots, posting_starts, postings)
         for word in range(WORDS):
-            counters[_PLANES * WORDS + word] = ~np.uint64(0)
-        for plane in range(planes):  # count >= need, decided from the lowest bit up
-            base, either = np.uint64(plane * WORDS), np.uint64(0) if need >> plane & 1 else ~np.uint64(0)
+            counters[_CARRY + word] = ~np.uint64(0)
+        for plane in range(planes):
             for word in range(WORDS):
-                bits, enough = counters[base + np.uint64(word)], counters[_PLANES * WORDS + word]
-                counters[_PLANES * WORDS + word] = bits & enough | (bits | enough) & either
+                bits = counters[np.uint64(plane * WORDS) + np.uint64(word)]
+                counters[_CARRY + word] = _reaches(counters[_CARRY + word], bits, need >> plane & 1)
 
+        words = np.uint64(0)
         for word in range(WORDS):
-            if not counters[_PLANES * WORDS + word]:
-                continue
+            words |= np.uint64(counters[_CARRY + word] != 0) << np.uint64(word)
+        while words:
+            word, words = _take_lowest(words)
             box = tile * WORDS + word
-            hits = counters[_PLANES * WORDS + word] & allowed[box]
+            hits = counters[_CARRY + word] & allowed[box]
+            if scores[0] > to_beat:  # the matches have improved since the tile's hits were picked
+                if not _beats(bounds[tile], first, scores[0], designs[0]):
+                    break
+                need = _least_count(need, smallest, terms, share, nearness[tile], first, scores[0], designs[0])
+                enough = ~np.uint64(0)
+                for plane in range(planes):
+                    enough = _reaches(enough, counters[plane * WORDS + word], need >> plane & 1)
+                hits &= enough
             near = _box_bound(word_boxes, box, measures, targets, limits) if boxed and hits else 0.0
             if near < 0:
                 continue
@@ -249,9 +321,10 @@ def best_designs(
                 hits &= near_enough
 
             while hits:
-                bit = count_bits(~hits & (hits - _ONE))
-                hits &= hits - _ONE
+                bit, hits = _take_lowest(hits)
                 count, place = 0, box * 64 + bit
+                if bounds[tile] == scores[0] and order[place] > designs[0]:  # one of many repeats of a design
+                    continue
                 for plane in range(planes):
                     count += np.int64(counters[plane * WORDS + word] >> np.uint64(bit) & _ONE) << plane
                 measured = rest * ((closeness[bit] if len(measures) else 0.0) + lacking)
