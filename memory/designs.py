@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
@@ -35,6 +36,13 @@ class Designs:
 
     def __len__(self) -> int:
         return len(self.parts)
+
+    @cached_property
+    def frequencies(self) -> NDArray[np.int64]:
+        """How many designs have each feature."""
+        counts = np.zeros(len(self.feature_keys), np.int64)
+        np.add.at(counts, self.features, 1)  # bincount would first copy them all as 64-bit numbers
+        return counts
 
     def features_of(self, row: int) -> list[str]:
         return [self.feature_names[f] for f in self.features[self.starts[row] : self.starts[row + 1]].tolist()]

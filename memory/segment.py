@@ -38,7 +38,7 @@ class Segment:
             | Texts.bundle("part", designs.parts)
             | Texts.bundle("name", [name or "" for name in designs.names])
             | {"feature_names": designs.feature_names, "ids": designs.ids}
-            | {"frequencies": np.bincount(designs.features, minlength=len(designs.feature_keys))}
+            | {"frequencies": designs.frequencies}
             | {"measured": {name: int(np.isfinite(values).sum()) for name, values in designs.measures.items()}}
         )
 

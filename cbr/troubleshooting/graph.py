@@ -51,7 +51,7 @@ def history_graph(history: History, least: int) -> nx.DiGraph:
     had = csr_array(
         (np.ones(len(history.had.items)), history.had.items, history.had.starts), (len(designs), len(history.affected))
     )
-    both, having = (features.T @ had).tocoo(), np.bincount(designs.features)
+    both, having = (features.T @ had).tocoo(), designs.frequencies
     lift = both.data * len(designs) / (having[both.row] * history.affected[both.col])
     kept = (both.data >= least) & (lift > 1)
     _check_size(graph, kept.sum(), "least")

@@ -69,10 +69,9 @@ class SearchIndex:
         order = _row_order(sizes, positions[:, :count]).astype(np.int32)
         sizes, positions[:, :count] = sizes[order], positions[:, order]
 
-        frequency = np.bincount(designs.features, minlength=len(designs.feature_keys))
-        common = frequency >= padded * _COMMON
+        common = designs.frequencies >= padded * _COMMON
         slots = np.where(common, common.cumsum() - 1, -1).astype(np.int32)
-        posting_starts = np.append(0, np.where(common, 0, frequency).cumsum())
+        posting_starts = np.append(0, np.where(common, 0, designs.frequencies).cumsum())
         bitmaps, postings = np.zeros((common.sum(), padded // 64), np.uint64), np.empty(posting_starts[-1], np.int32)
         kernels.invert(designs.starts, designs.features, order, slots, posting_starts.copy(), bitmaps, postings)
 

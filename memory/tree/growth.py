@@ -79,7 +79,7 @@ def _distinct_sets(designs: Designs) -> tuple[NDArray[np.int64], NDArray[np.int6
 
 def _root_centre(designs: Designs) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
     mean_size = (2 * len(designs.features) + len(designs)) // max(2 * len(designs), 1)
-    centre = np.argsort(-np.bincount(designs.features), kind="stable")[:mean_size]
+    centre = np.argsort(-designs.frequencies, kind="stable")[:mean_size]
     return np.array([len(centre)], np.int32), centre.astype(np.int32)
 
 

@@ -7,11 +7,11 @@ set with a centre is one AND and one count. Each rarer feature keeps a list of t
 import numpy as np
 from numpy.typing import NDArray
 
-from memory.compiled import count_bits, kernel
+from memory.compiled import count_bits, inlined, kernel, prefetch
 from memory.tree.clusters import SLACK
 
 _LOW_HALF = 0xFFFFFFFF
-_BLOCK = 64
+_AHEAD = 16  # sets
 
 
 @kernel
@@ -35,12 +35,22 @@ def find_repeats(starts: NDArray, features: NDArray, order: NDArray, hashes: NDA
             repeats[place] = same
 
 
+@inlined
+def _fetch_ahead(starts: NDArray, features: NDArray, order: NDArray, place: int, end: int) -> None:
+    """Sets that are read out of sequence would each wait for memory, once a catalogue outgrows the cache."""
+    prefetch(starts, order[min(place + 2 * _AHEAD, end - 1)])
+    soon = order[min(place + _AHEAD, end - 1)]
+    prefetch(features, starts[soon])
+    prefetch(features, starts[soon + 1])
+
+
 @kernel
 def gather(starts: NDArray, features: NDArray, designs: NDArray, out: NDArray) -> None:
     """Copy the designs' features one after another, so that clustering reads them in sequence."""
     filled = 0
-    for design in designs:
-        for at in range(starts[design], starts[design + 1]):
+    for place in range(len(designs)):
+        _fetch_ahead(starts, features, designs, place, len(designs))
+        for at in range(starts[designs[place]], starts[designs[place] + 1]):
             out[filled] = features[at]
             filled += 1
 
@@ -59,6 +69,31 @@ def _most_frequent(counts: NDArray, seen: NDArray, distinct: int, wanted: int, k
     for place in range(wanted):
         out[place] = _LOW_HALF - (keys[place] & _LOW_HALF)
     return wanted
+
+
+@kernel
+def _sort_by_label(labels: NDArray, first: int, stop: int, clusters: int, bounds: NDArray, members: NDArray) -> None:
+    """Leave the members of cluster c in `members[bounds[c]:bounds[c + 1]]`."""
+    for cluster in range(clusters + 2):
+        bounds[cluster] = 0
+    for member in range(first, stop):
+        bounds[labels[member] + 2] += 1
+    for cluster in range(clusters):
+        bounds[cluster + 2] += bounds[cluster + 1]
+    for member in range(first, stop):
+        members[bounds[labels[member] + 1]] = member
+        bounds[labels[member] + 1] += 1
+
+
+@inlined
+def _nearest_of_all(word: np.uint64, size: int, words: NDArray, sizes: NDArray, shared: NDArray, clusters: int) -> int:
+    """The first of the nearest centres. Nearness and place share one key, so that the compiler vectorises the loop."""
+    best = 0
+    for centre in range(clusters):
+        both = np.float32(np.int32(shared[centre] + count_bits(word & words[centre])))
+        nearness = np.int32(both / np.float32(np.int32(max(size, 1) + sizes[centre])) * np.float32(2**30))
+        best = max(best, nearness << 32 | _LOW_HALF - centre)
+    return _LOW_HALF - (best & _LOW_HALF)
 
 
 @kernel
@@ -85,15 +120,15 @@ def split_clusters(
         most_sets = max(most_sets, spans[span, 1] - spans[span, 0])
         most_features = max(most_features, starts[spans[span, 1]] - starts[spans[span, 0]])
     # A pass starts with at most a centre for each set, and each set may found one more.
-    room, pool_room = 2 * most_sets + _BLOCK, 2 * most_features + 64
+    room, pool_room = 2 * most_sets + 1, 2 * most_features + 64
     counts, bit_of = np.zeros(vocabulary, np.int64), np.zeros(vocabulary, np.uint64)
     list_starts, list_ends = np.zeros(vocabulary, np.int64), np.zeros(vocabulary, np.int64)
     keys = np.zeros(vocabulary + 1, np.int64)
     present, seen = np.zeros(vocabulary + 1, np.int32), np.zeros(vocabulary + 1, np.int32)
-    lists, pool = np.zeros(pool_room, np.int32), np.zeros(pool_room, np.int32)
-    pool_starts, heads = np.zeros(room + 1, np.int64), np.zeros(room, np.int64)
+    lists, pool = np.empty(pool_room, np.int32), np.empty(pool_room, np.int32)
+    pool_starts, bounds = np.zeros(room + 1, np.int64), np.zeros(room + 2, np.int64)
     words, sizes, shared = np.zeros(room, np.uint64), np.zeros(room, np.int32), np.zeros(room, np.int32)
-    touched, following = np.zeros(room, np.int32), np.zeros(room, np.int64)
+    touched, grouped = np.zeros(room, np.int32), np.zeros(most_sets, np.int64)
     least = 1 - radius - SLACK
     made = used = 0
 
@@ -152,20 +187,13 @@ def split_clusters(
                     either = size + sizes[labels[member]] - both
                     if both >= least * either:
                         nearest, top, bottom = labels[member], both if either else 1, max(either, 1)
-                for block in range(0, clusters if scan else 1, _BLOCK):
-                    if scan:  # a loop without branches, which the compiler vectorises, rules out most blocks
-                        above, below = np.float32(top - 1e-4 * (nearest < 0)), np.float32(top + bottom)
-                        hopeful = False
-                        for lane in range(_BLOCK):
-                            spot = np.uint64(block + lane)
-                            common = np.int32(shared[spot] + count_bits(word & words[spot]))
-                            hopeful |= np.float32(common) * below > above * np.float32(np.int32(size + sizes[spot]))
-                        reached = min(_BLOCK, clusters - block) if hopeful else 0
-                    for place in range(reached):
-                        other = np.uint32(block + place if scan else touched[place])
-                        both = shared[other] + count_bits(word & words[other])
-                        if both * bottom > top * (size + sizes[other] - both):
-                            nearest, top, bottom = other, both, size + sizes[other] - both
+                if scan and clusters:
+                    touched[0], reached = _nearest_of_all(word, size, words, sizes, shared, clusters), 1
+                for place in range(reached):
+                    other = np.uint32(touched[place])
+                    both = shared[other] + count_bits(word & words[other])
+                    if both * bottom > top * (size + sizes[other] - both):
+                        nearest, top, bottom = other, both, size + sizes[other] - both
                 if scan:
                     for centre in range(clusters):
                         shared[centre] = 0
@@ -182,28 +210,25 @@ def split_clusters(
                 moved |= labels[member] != nearest
                 labels[member] = nearest
 
-            for centre in range(clusters):
-                heads[centre] = -1
-            for member in range(first, stop):
-                following[member - first], heads[labels[member]] = heads[labels[member]], member
+            _sort_by_label(labels, first, stop, clusters, bounds, grouped)
             # The last pass leaves the centres as its sets found them, so every member is within the radius.
             settled = stop == end and (pass_number >= passes or not moved)
             kept = 0
             for centre in range(clusters):
-                member = heads[centre]
-                if member < 0:
+                if bounds[centre] == bounds[centre + 1]:
                     continue
                 parts = total = distinct = 0
-                while member >= 0:
+                for place in range(bounds[centre], bounds[centre + 1]):
+                    member = grouped[place]
                     labels[member] = kept
                     if not settled:
+                        _fetch_ahead(starts, features, grouped, place, stop - first)
                         parts += copies[member]
                         total += copies[member] * (starts[member + 1] - starts[member])
                         for at in range(starts[member], starts[member + 1]):
                             seen[distinct] = features[at]
                             distinct += counts[features[at]] == 0
                             counts[features[at]] += copies[member]
-                    member = following[member - first]
                 if settled:
                     centre_sizes[made + kept] = pool_starts[centre + 1] - pool_starts[centre]
                     for at in range(pool_starts[centre], pool_starts[centre + 1]):

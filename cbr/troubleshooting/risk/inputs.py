@@ -36,7 +36,7 @@ class Encoder:
 
     @classmethod
     def learn(cls, designs: Designs, most_features: int) -> Self:
-        counts = np.bincount(designs.features, minlength=len(designs.feature_keys))
+        counts = designs.frequencies
         commonest = np.sort(np.argsort(-counts, kind="stable")[:most_features])
         varied = {
             name: known
