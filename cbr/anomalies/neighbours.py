@@ -56,7 +56,7 @@ class Likeness:
 
         own = self.traits[among]
         arrays = own.indptr.astype(np.int64), own.indices.astype(np.int64), own.data.astype(np.float64)
-        distances = _distances(np.ascontiguousarray(points[among]), *arrays, own.shape[1], shortlist)
+        distances = _distances(np.ascontiguousarray(points[among]), *arrays, own.shape[1], shortlist, tree.indices)
         order = np.argsort(distances, axis=1)[:, : min(NEIGHBOURS, count - 1)]
         return Neighbours(np.take_along_axis(shortlist, order, 1), np.take_along_axis(distances, order, 1))
 
@@ -69,11 +69,15 @@ def _distances(
     weights: Floats,
     width: int,
     shortlist: NDArray[np.int32],
+    order: NDArray[np.int64],
 ) -> Floats:
-    """From each part to those on its shortlist; to itself it is infinite."""
+    """From each part to those on its shortlist; to itself it is infinite.
+
+    Parts that follow each other in `order` share most of their shortlists, which are then still in the cache.
+    """
     distances = np.empty(shortlist.shape)
     own = np.zeros(width)
-    for row in range(len(points)):
+    for row in order:
         length = 0.0
         for at in range(starts[row], starts[row + 1]):
             own[columns[at]] = weights[at]

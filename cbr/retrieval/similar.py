@@ -19,6 +19,7 @@ from memory.store.aliases import read_vocabulary
 from memory.store.database import Store
 from memory.store.episodes import read_defects
 from memory.vocabulary import fold
+from memory.wording import SKETCHY
 
 HEAVIEST = 1e6
 DESCENT_WIDTH = 32
@@ -55,7 +56,9 @@ def find_similar(store: Store, catalogue: Catalogue, design: Design, options: Op
         hits = [hit for hit in hits if hit[1].parts[hit[2]] != design.part][: options.limit]
     precedent = bool(hits) and hits[0][0] >= query.precedent
     notes = unknown_notes(unknown, _LACKS) if unknown else []
-    if not precedent:
+    if not precedent and hits and query.only_sketches(hits[0][1].keys(hits[0][2])):
+        notes.append(SKETCHY)
+    elif not precedent:
         filtered = " that passes the filters" if options.require or options.exclude or options.ranges else ""
         notes.append(f"There is no precedent: no part{filtered} is close to this design.")
     return Similar(_matches(store, catalogue, asked, hits), precedent, unknown, tuple(notes), visited)

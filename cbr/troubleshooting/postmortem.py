@@ -14,10 +14,12 @@ from cbr.troubleshooting.log import FAILED, NONE, WORKED
 from cbr.troubleshooting.nearness import Near, nearest_episodes
 from cbr.troubleshooting.ranking import CITED, Ranking, cite
 from cbr.unknown import respell
+from memory.wording import SKETCHY
 
 _CONFIRMATION = np.array([1.5, 0.5, 1.0])
 """By outcome: a cure that worked bears out its cause, and one that failed casts doubt on it."""
 _CAUSES, _CURES_PER_CAUSE = 5, 3
+_UNLIKE = "No similar part had this trouble: the causes and cures are from unlike parts or the handbook."
 
 
 def postmortem(
@@ -43,7 +45,9 @@ def postmortem(
         unknown += respell("condition", strange, condition_names(history))
     notes = lacking(unknown)
     if defects and (asked.design.features or asked.design.measures) and not near.similar.any():
-        notes.append("No similar part had this trouble: the causes and cures are from unlike parts or the handbook.")
+        nearest = history.log.case.item(near.rows[0]) if len(near.rows) else NONE
+        sketchy = nearest != NONE and asked.query.only_sketches(history.cases.features_of(nearest))
+        notes.append(SKETCHY if sketchy else _UNLIKE)
     if defects and not len(ledger.keys):
         notes.append("No cure is on record for it.")
     elif defects and not ledger.counts[[WORKED, FAILED]].any():

@@ -18,7 +18,7 @@ from cbr.troubleshooting.risk.model import Assessor, can_learn
 from cbr.troubleshooting.risk.repeats import Copies
 from cbr.troubleshooting.risk.vote import VOTERS, base_rates, votes
 from memory.search.similarity import Query
-from memory.wording import counted
+from memory.wording import SKETCHY, counted
 
 WITNESSES = 20
 """The most similar cast parts that are shown as evidence, if so many are close."""
@@ -38,6 +38,7 @@ class Estimate(NamedTuple):
     witnesses: list[int]
     similarities: list[float]
     precedent: bool
+    sketchy: bool
     outside: list[str]
 
 
@@ -61,7 +62,8 @@ def estimate(assessor: Assessor, query: Query, leave_out: Sequence[int] = ()) ->
         elif risks.sum() < base.sum():
             risks = np.minimum(risks + base * (1 - risks.sum() / base.sum()), np.maximum(risks, base))
     close = min(sum(similarity >= max(query.precedent, _CLOSE * best) for similarity in similarities), WITNESSES)
-    return Estimate(risks, inputs, cases[:close], similarities[:close], precedent, outside)
+    sketchy = not precedent and bool(cases) and query.only_sketches(history.cases.features_of(cases[0]))
+    return Estimate(risks, inputs, cases[:close], similarities[:close], precedent, sketchy, outside)
 
 
 def predict(assessor: Assessor, asked: Asked, limit: int | None = None) -> Prediction:
@@ -100,10 +102,8 @@ def caveats(assessor: Assessor, found: Estimate) -> list[str]:
     if not count:
         return ["No cast part is on record, so nothing can be predicted: import or record episodes."]
     if not found.precedent:
-        notes.append(
-            "No precedent: nothing like this design has been cast. Its risks are guesses, and a low one is no sign "
-            "of safety."
-        )
+        why = SKETCHY if found.sketchy else "No precedent: nothing like this design has been cast."
+        notes.append(f"{why} Its risks are guesses, and a low one is no sign of safety.")
     for name in found.outside:
         low, high = history.cases.measure_ranges[name]
         notes.append(f"Its {name} is far outside that of the cast parts, {low:g} to {high:g}.")

@@ -5,7 +5,7 @@ closeness of those asked for. A query with both gives each half the say.
 """
 
 import math
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Collection, Mapping, Sequence, Set
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 NEUTRAL = 0.5
 """The closeness of a measure that a part lacks: about that of two parts picked at random."""
+_ENOUGH_FEATURES = 0.25
 _NOTHING: Mapping = MappingProxyType({})
 
 
@@ -34,7 +35,11 @@ class Query(NamedTuple):
     @property
     def precedent(self) -> float:
         """The similarity below which a part is no precedent: a quarter of the features, and nearer than chance."""
-        return self.feature_share * 0.25 + (1 - self.feature_share) * 0.6
+        return self.feature_share * _ENOUGH_FEATURES + (1 - self.feature_share) * 0.6
+
+    def only_sketches(self, features: Collection[str]) -> bool:
+        """Whether a design with these has all that was asked for, but so much more that it is no precedent."""
+        return 0 < len(self.features) < _ENOUGH_FEATURES * len(features) and set(self.features).issubset(features)
 
 
 def distance(a: Set, b: Set) -> float:

@@ -216,3 +216,12 @@ def test_a_question_creates_no_file(book):
     with pytest.raises(NotFoundError, match="no castbook"):
         book.predict(["rib"])
     assert not book.path.exists()
+
+
+def test_a_design_given_by_one_of_its_many_features_is_not_called_unheard_of(book):
+    book.put_part("A", ["rib", "boss", "slot", "step", "pocket"])
+    book.record("A", "misrun", cure="pour hotter")
+    for features, brief in ((["rib"], True), (["rib", "impeller"], False)):
+        answers = book.similar(features), book.predict(features), book.postmortem("misrun", features)
+        assert [any("too briefly described" in note for note in each.notes) for each in answers] == [brief] * 3
+        assert not book.predict(features).precedent
