@@ -79,7 +79,7 @@ class _Density:
 
     def __init__(self, scaled: Floats, trend: Floats, neighbours: Neighbours) -> None:
         self.weights = neighbours.weights().astype(np.float32)
-        self._own, self._sorted, self._seen = scaled, np.sort(scaled), scaled[neighbours.rows].astype(np.float32)
+        self._own, self._order, self._seen = scaled, np.argsort(scaled), scaled[neighbours.rows].astype(np.float32)
         self.adjusted = ((scaled - trend)[neighbours.rows] + trend[:, None]).astype(np.float32)
         self.centre = weighted_median(self.adjusted, self.weights).astype(np.float64)
         self._spread = self._fit_spread(neighbours)
@@ -114,12 +114,15 @@ class _Density:
 
     def _how_standard(self, scaled: Floats) -> Floats:
         """How many times commoner these very values are, among the other parts, than those around them."""
+        own, asked = self._own[self._order], scaled[self._order]  # values that ascend are found many times sooner
 
         def within(reach: float) -> Floats:
-            others = np.searchsorted(self._sorted, scaled + reach) - np.searchsorted(self._sorted, scaled - reach)
-            return np.maximum(others - (np.abs(scaled - self._own) < reach), 0)
+            others = np.searchsorted(own, asked + reach) - np.searchsorted(own, asked - reach)
+            return np.maximum(others - (np.abs(asked - own) < reach), 0)
 
-        return within(_SAME) / _SAME / ((within(_NEXT_SIZE) + 20) / _NEXT_SIZE)
+        standard = np.empty(len(own))
+        standard[self._order] = within(_SAME) / _SAME / ((within(_NEXT_SIZE) + 20) / _NEXT_SIZE)
+        return standard
 
     def _fit_spread(self, neighbours: Neighbours) -> Floats:
         """Errors are larger where neighbours disagree or are far away; how much so is fitted."""
