@@ -36,8 +36,8 @@ class _Arrays(NamedTuple):
     postings: NDArray[np.int32]  # the rows of the features without a bitmap
     values: NDArray[np.float64]  # (measures, designs)
     positions: NDArray[np.float32]  # (measures, rows)
-    word_boxes: NDArray[np.float32]  # (measures, words, 3)
-    tile_boxes: NDArray[np.float32]  # (measures, tiles, 3)
+    word_boxes: NDArray[np.float32]  # (measures, 3, words)
+    tile_boxes: NDArray[np.float32]  # (measures, 3, tiles)
 
 
 class SearchIndex:
@@ -195,4 +195,4 @@ def _row_order(sizes: NDArray[np.int16], positions: NDArray[np.float32]) -> NDAr
 def _boxes(positions: NDArray[np.float32], rows: int) -> NDArray[np.float32]:
     groups = positions.reshape(len(positions), positions.shape[1] // rows, rows)
     low, high = np.fmin.reduce(groups, axis=2, initial=np.inf), np.fmax.reduce(groups, axis=2, initial=-np.inf)
-    return np.stack([low, high, np.isnan(groups).any(axis=2)], axis=2)
+    return np.stack([low, high, np.isnan(groups).any(axis=2)], axis=1)

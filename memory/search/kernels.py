@@ -20,6 +20,7 @@ SMALLEST, LARGEST, FIRST = range(3)
 """Of a tile: the sizes of its feature sets, and the earliest of its designs, which wins ties."""
 
 _ONE = np.uint64(1)
+_ROUNDING = 1e-12
 _CACHE_LINE = 8  # words
 _AHEAD = 2  # tiles
 _CARRY, _ADDENDS, _COUNTERS = 18 * WORDS, 19 * WORDS, 23 * WORDS
@@ -56,18 +57,22 @@ def _set_bound(count: int, size: int, terms: tuple) -> float:
 
 
 @kernel
-def _box_bound(boxes: NDArray, box: int, measures: NDArray, targets: NDArray, limits: NDArray) -> float:
-    """The most summed closeness of any row in a box, or -1 if none can be in the ranges."""
-    for at in range(len(limits)):
-        measure = int(limits[at, 0])
-        if boxes[measure, box, HIGH] < limits[at, 3] or boxes[measure, box, LOW] > limits[at, 4]:
-            return -1.0
-    total = np.float32(0)
+def _box_bounds(boxes: NDArray, first: int, measures: NDArray, targets: NDArray, limits: NDArray, out: NDArray) -> None:
+    """For the boxes from `first` on, the most summed closeness of any row, or -1 if none can be in the ranges."""
+    for place in range(len(out)):
+        out[place] = 0
     for at in range(len(measures)):
-        measure = measures[at]
-        gap = max(boxes[measure, box, LOW] - targets[at], targets[at] - boxes[measure, box, HIGH], np.float32(0))
-        total += max(np.float32(1) / (np.float32(1) + gap), boxes[measure, box, BLANK] * np.float32(NEUTRAL))
-    return float(total)
+        measure, target = np.uint64(measures[at]), targets[at]
+        for place in range(len(out)):
+            box = np.uint64(first + place)
+            gap = max(boxes[measure, LOW, box] - target, target - boxes[measure, HIGH, box], np.float32(0))
+            out[place] += max(np.float32(1) / (np.float32(1) + gap), boxes[measure, BLANK, box] * np.float32(NEUTRAL))
+    for at in range(len(limits)):
+        measure, least, most = np.uint64(limits[at, 0]), limits[at, 3], limits[at, 4]
+        for place in range(len(out)):
+            box = np.uint64(first + place)
+            outside = (boxes[measure, HIGH, box] < least) | (boxes[measure, LOW, box] > most)
+            out[place] = -1 if outside else out[place]
 
 
 @inlined
@@ -246,9 +251,11 @@ def best_designs(
         most_units = max(most_units, asked[term, 1])
 
     nearness, bounds = np.empty(len(tiles)), np.empty(len(tiles))
+    tiles_near, words_near = np.empty(len(tiles), np.float32), np.zeros(WORDS, np.float32)
+    _box_bounds(tile_boxes, 0, measures, targets, limits, tiles_near)
     left = 0
     for tile in range(len(tiles)):
-        near = _box_bound(tile_boxes, tile, measures, targets, limits) if boxed else 0.0
+        near = float(tiles_near[tile])
         sets = _set_bound(min(all_units, most_units * tiles[tile, LARGEST]), tiles[tile, SMALLEST], terms)
         nearness[tile] = rest * (near + lacking)
         bounds[tile] = share * sets + nearness[tile] if near >= 0 else -1.0
@@ -283,6 +290,13 @@ def best_designs(
         words = np.uint64(0)
         for word in range(WORDS):
             words |= np.uint64(counters[_CARRY + word] != 0) << np.uint64(word)
+        if boxed and words:
+            _box_bounds(word_boxes, tile * WORDS, measures, targets, limits, words_near)
+            sets, hopeful = bounds[tile] - nearness[tile] + _ROUNDING, np.uint64(0)
+            for word in range(WORDS):
+                near_enough = (words_near[word] >= 0) & (sets + rest * (words_near[word] + lacking) >= to_beat)
+                hopeful |= np.uint64(near_enough) << np.uint64(word)
+            words &= hopeful
         while words:
             word, words = _take_lowest(words)
             box = tile * WORDS + word
@@ -295,9 +309,6 @@ def best_designs(
                 for plane in range(planes):
                     enough = _reaches(enough, counters[plane * WORDS + word], need >> plane & 1)
                 hits &= enough
-            near = _box_bound(word_boxes, box, measures, targets, limits) if boxed and hits else 0.0
-            if near < 0:
-                continue
             if len(measures) and hits:
                 # Walk down the planes to the highest count among the hits.
                 best, highest = hits, 0
@@ -306,7 +317,7 @@ def best_designs(
                         best &= counters[plane * WORDS + word]
                         highest += 1 << plane
                 sets = share * _set_bound(highest, smallest, terms)
-                if not _beats(sets + rest * (near + lacking), first, scores[0], designs[0]):
+                if not _beats(sets + rest * (words_near[word] + lacking), first, scores[0], designs[0]):
                     continue
                 for bit in range(64):
                     closeness[bit] = 0
@@ -315,10 +326,10 @@ def best_designs(
                     for bit in range(64):
                         close = np.float32(1) / (np.float32(1) + abs(positions[measure, row + np.uint64(bit)] - target))
                         closeness[bit] += close if close == close else np.float32(NEUTRAL)
-                worst, near_enough = scores[0], np.uint64(0)
+                worst, hopeful = scores[0], np.uint64(0)
                 for bit in range(64):
-                    near_enough |= np.uint64(sets + rest * (closeness[bit] + lacking) >= worst) << np.uint64(bit)
-                hits &= near_enough
+                    hopeful |= np.uint64(sets + rest * (closeness[bit] + lacking) >= worst) << np.uint64(bit)
+                hits &= hopeful
 
             while hits:
                 bit, hits = _take_lowest(hits)
