@@ -21,8 +21,11 @@ from memory.store.database import Store
 def beside_pandas(what: str, table: TableName, file: Path, target: str = "", **dialect: str) -> None:
     """Everything that an import does before it stores, against a read that checks nothing. Best of two."""
     bare = min(timed(lambda: len(pd.read_csv(file, **dialect)))[0] for _ in range(2))
+    with pd.option_context("mode.max_threads", 1):  # since 3.1, pandas reads a large file on every core
+        serial = min(timed(lambda: len(pd.read_csv(file, **dialect)))[0] for _ in range(2))
     ours = min(timed(lambda: len(prepare(Store(file.with_suffix(".db")), table, file, Options())))[0] for _ in range(2))
-    report(f"read and check {what} ({ours:.1f} s, pandas {bare:.1f} s)", f"{ours / bare:.1f}x", target)
+    report(f"read and check {what} ({ours:.2f} s, pandas {bare:.2f} s)", f"{ours / bare:.1f}x", target)
+    report(f"  against pandas on one core ({serial:.2f} s)", f"{ours / serial:.1f}x")
 
 
 def main(rows: int, folder: Path) -> None:

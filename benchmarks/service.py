@@ -87,7 +87,8 @@ def time_http(db: Path, queries: list[dict[str, Any]]) -> None:
         report("HTTP similar", f"{similar * 1e3:.2f} ms", f"{similar / health:.1f}x health; at most 4x, aim 2x")
         typical = json.dumps(json.loads(bodies[len(bodies) // 2]))
         with listening([sys.executable, "-c", BARE_ROUTE, typical]) as (_, bare_port):
-            ours, bare = request_rate(port, queries), request_rate(bare_port, queries)
+            turns = [(request_rate(port, queries), request_rate(bare_port, queries)) for _ in range(3)]
+        ours, bare = map(statistics.median, zip(*turns, strict=True))
         report("requests a second from 8 clients", f"{ours:,.0f}", f"{ours / bare:.0%} of a bare route's; 60%")
         report("the server's peak memory", f"{peak_gigabytes(process):.2f} GB", "1.5 GB")
 

@@ -43,21 +43,30 @@ def synthetic_episodes(parts: pd.DataFrame, defects: int) -> pd.DataFrame:
     )
 
 
-def forest_prediction(parts: pd.DataFrame, episodes: pd.DataFrame) -> float:
-    """The seconds that a forest of 100 trees takes for one design, already encoded."""
+def race_a_forest(book: Castbook, designs: list[Design], parts: pd.DataFrame, episodes: pd.DataFrame) -> None:
+    """A forest of 100 trees, given one design that is already encoded. The two take turns."""
     some = parts[:PEER_PARTS]
     inputs = MultiLabelBinarizer().fit_transform(some["features"].str.split(";")).astype(np.float32)
     had = pd.crosstab(episodes["part"], episodes["defect"]).reindex(some["part"], fill_value=0) > 0
     forest = RandomForestRegressor(100, max_features="sqrt", random_state=0).fit(inputs, had.to_numpy(np.float32))
-    return median_time(lambda row: forest.predict(row[None]), inputs[:QUERIES])
+    peer, ours = np.median(
+        [
+            (
+                median_time(lambda row: forest.predict(row[None]), inputs[:QUERIES]),
+                median_time(lambda design: book.predict(design[0]), designs),
+            )
+            for _ in range(5)
+        ],
+        axis=0,
+    )
+    report(f"predict against a forest's {milliseconds(peer)}", f"{peer / ours:.1f}x", "at least 5x")
 
 
 def milliseconds(seconds: float) -> str:
     return f"{seconds * 1e3:.2f} ms"
 
 
-def time_answers(book: Castbook, designs: list[Design], target: str) -> float:
-    """Report each interface, and return the seconds that `predict` takes by features."""
+def time_answers(book: Castbook, designs: list[Design], target: str) -> None:
     book.predict(*designs[0])
     by_features = median_time(lambda design: book.predict(design[0]), designs)
     report("predict, by features", milliseconds(by_features), target)
@@ -77,7 +86,6 @@ def time_answers(book: Castbook, designs: list[Design], target: str) -> float:
     report("record an episode", milliseconds(timed(lambda: book.record("P0000001", "a new defect"))[0]))
     seconds, answer = timed(lambda: book.predict(*designs[0]))
     report(f"the next predict, its model {answer.behind} behind", milliseconds(seconds), "no wait for a refit")
-    return by_features
 
 
 def main() -> None:
@@ -91,10 +99,9 @@ def main() -> None:
             book.import_parts(parts)
             book.import_episodes(episodes)
             report("read the history and fit", f"{timed(book.refit)[0]:.1f} s", "under 60 s")
-            ours = time_answers(book, designs, "under 2 ms" if defects == 20 else "")
-        if defects == 20:
-            peer = forest_prediction(parts, episodes)
-            report(f"predict against a forest's {milliseconds(peer)}", f"{peer / ours:.1f}x", "at least 5x")
+            if defects == 20:
+                race_a_forest(book, designs, parts, episodes)
+            time_answers(book, designs, "under 2 ms" if defects == 20 else "")
 
 
 if __name__ == "__main__":
