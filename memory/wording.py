@@ -1,8 +1,6 @@
 """Words that notes and answers share."""
 
-SKETCHY = (
-    "The design is too briefly described: the nearest part has all its features and many more. Name more."
-)
+SKETCHY = "The design is too briefly described: the nearest part has all its features and many more. Name more."
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:

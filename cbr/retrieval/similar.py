@@ -6,6 +6,7 @@ from typing import NamedTuple, get_args
 
 import numpy as np
 
+from cbr.frozen import frozen
 from cbr.question import Design, given_measures
 from cbr.retrieval.answers import Degree, Match, Search, Similar
 from cbr.unknown import Unknown, respell, unknown_notes
@@ -133,25 +134,25 @@ def _descend(catalogue: Catalogue, query: Query, options: Options) -> tuple[Mask
 
 
 def _matches(store: Store, catalogue: Catalogue, asked: dict[str, str], hits: list[Hit]) -> tuple[Match, ...]:
-    defects = _defects(store, [segment.ids[design] for _, segment, design in hits]) if store.version("episodes") else {}
+    has_log = store.seen_version("episodes")  # the catalogue has just looked
+    defects = _defects(store, [segment.ids[design] for _, segment, design in hits]) if has_log else {}
     matches, wanted = [], dict.fromkeys(asked.values())
     compared: tuple = ()
     for similarity, segment, design in hits:
         if compared != (compared := (segment, features := segment.features(design))):  # repeats come in runs
             shared, missing, extra = _differences(wanted, segment.feature_names, features)
-        # A frozen dataclass sets its fields one by one, which would take longer than a small catalogue's search.
-        matches.append(match := object.__new__(Match))
-        fields = {
-            "part": segment.parts[design],
-            "name": segment.names[design] or None,
-            "similarity": similarity,
-            "shared": shared,
-            "missing": missing,
-            "extra": extra,
-            "defects": defects.get(segment.ids[design], ()) if defects else (),
-            "cluster": catalogue.home(segment, design),
-        }
-        object.__setattr__(match, "__dict__", fields)
+        match = frozen(
+            Match,
+            part=segment.parts[design],
+            name=segment.names[design] or None,
+            similarity=similarity,
+            shared=shared,
+            missing=missing,
+            extra=extra,
+            defects=defects.get(segment.ids[design], ()) if defects else (),
+            cluster=catalogue.home(segment, design),
+        )
+        matches.append(match)
     return tuple(matches)
 
 

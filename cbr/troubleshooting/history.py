@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from cbr.frozen import frozen
 from cbr.troubleshooting.answers import Case, CastPart
 from cbr.troubleshooting.cases import Among, Cases, Flags, word_stamps
 from cbr.troubleshooting.log import NONE, OUTCOMES, Log
@@ -135,16 +136,17 @@ class History:
     def cite(self, row: int, similarity: float | None = None) -> Case:
         log = self.log
         case = log.case.item(row)
-        return Case(
-            log.ids[row],
-            None if case == NONE else self.cases.parts[case],
-            log.revisions[row],
-            log.dates[row],
-            self.defect_names[log.defect.item(row)],
-            log.name("cause", log.cause.item(row)),
-            log.name("cure", log.cure.item(row)),
-            OUTCOMES[log.outcome.item(row)],
-            similarity,
+        return frozen(
+            Case,
+            episode=log.ids[row],
+            part=None if case == NONE else self.cases.parts[case],
+            revision=log.revisions[row],
+            date=log.dates[row],
+            defect=self.defect_names[log.defect.item(row)],
+            cause=log.name("cause", log.cause.item(row)),
+            cure=log.name("cure", log.cure.item(row)),
+            outcome=OUTCOMES[log.outcome.item(row)],
+            similarity=similarity,
         )
 
     def cast_parts(self, cases: Sequence[int], similarities: Sequence[float]) -> tuple[CastPart, ...]:

@@ -56,6 +56,16 @@ def _set_bound(count: int, size: int, terms: tuple) -> float:
     return min(count * unit, total) / (total + max(0, size - min(shared, asked) - light))
 
 
+@inlined
+def _most_shared(asked: NDArray, bitmaps: NDArray, slots: NDArray, row: int) -> int:
+    """How many asked features a row may have, by their bitmaps. Those are in the cache, and its own list is not."""
+    shared = 0
+    for term in range(len(asked)):
+        slot = slots[asked[term, 0]]
+        shared += 1 if slot < 0 else np.int64(bitmaps[slot, row >> 6] >> np.uint64(row & 63) & _ONE)
+    return shared
+
+
 @kernel
 def _box_bounds(boxes: NDArray, first: int, measures: NDArray, targets: NDArray, limits: NDArray, out: NDArray) -> None:
     """For the boxes from `first` on, the most summed closeness of any row, or -1 if none can be in the ranges."""
@@ -340,6 +350,9 @@ def best_designs(
                     count += np.int64(counters[plane * WORDS + word] >> np.uint64(bit) & _ONE) << plane
                 measured = rest * ((closeness[bit] if len(measures) else 0.0) + lacking)
                 score = share * _set_bound(count, sizes[place], terms) + measured
+                if len(weights) and score >= scores[0]:
+                    extra = max(0, sizes[place] - _most_shared(asked, bitmaps, slots, place) - terms[4])
+                    score = share * (count * terms[2] / (terms[1] + extra)) + measured
                 if score < scores[0]:
                     continue
                 design = order[place]

@@ -87,6 +87,11 @@ class Store:
         finally:
             self._give_back(db)
 
+    def seen_version(self, *topics: str) -> int:
+        """`version` without another look at the file, for a caller that has just taken one."""
+        known = self._versions[1]
+        return known[topics] if topics in known else self.version(*topics)
+
     def backup(self, target: Path) -> None:
         """Copy one consistent state of the file to `target`, which appears whole or not at all."""
         if target.exists():

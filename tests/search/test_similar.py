@@ -209,3 +209,10 @@ def test_what_only_a_deleted_part_had_is_unknown_again(five_designs):
 def test_a_slip_is_found_in_a_large_vocabulary(book):
     book.put_part("A", [f"Component C-{n}" for n in range(1500)] + ["Straße", "Thick-to-thin Junction"])
     assert book.similar(["thick to thin junctoin"]).unknown[0].nearest == ("Thick-to-thin Junction",)
+
+
+def test_the_first_episode_from_another_program_shows_on_its_match(five_designs):
+    assert five_designs.similar(["top face pocket"]).matches[0].defects == ()
+    with Castbook(five_designs.path) as other:
+        other.record("3", "misrun")
+    assert five_designs.similar(["top face pocket"]).matches[0].defects == ("misrun",)
