@@ -12,9 +12,12 @@ from werkzeug.exceptions import TooManyRequests
 
 from api.errors import Problem, as_problem
 from cbr import CastbookError, NotFoundError, Stage, listening
+from cbr.schemas import is_table
 
 MOST_RUNNING = 4
 MOST_KEPT = 32
+MOST_CELLS = 50_000_000
+"""Of the tables that finished jobs hold, beside the newest. One forecast of a large catalogue takes a gigabyte."""
 
 log = logging.getLogger("castbook")
 
@@ -80,11 +83,13 @@ class Jobs:
             ended = sorted(
                 (each for each in self._jobs.values() if each.finished.is_set()), key=lambda each: each.ended
             )
-            finished = [each.id for each in ended]
-            if len(self._jobs) - len(finished) >= MOST_RUNNING:
+            if len(self._jobs) - len(ended) >= MOST_RUNNING:
                 raise TooManyRequests(f"{MOST_RUNNING} jobs are running, which is the limit; try again when one ends")
-            for old in finished[:-MOST_KEPT]:
-                del self._jobs[old]
+            cells = 0
+            for age, old in enumerate(reversed(ended)):
+                cells += old.answer.size if age and is_table(old.answer) else 0
+                if age >= MOST_KEPT or (cells > MOST_CELLS and is_table(old.answer)):
+                    del self._jobs[old.id]
             self._jobs[job.id] = job
         # A daemon, so that it cannot hold up a stop: whatever it writes is one transaction.
         threading.Thread(target=job.run, args=(work,), name=operation, daemon=True).start()
@@ -93,7 +98,7 @@ class Jobs:
     def get(self, job: str) -> Job:
         if found := self._jobs.get(job):
             return found
-        raise NotFoundError(f"there is no job {job!r}; the server keeps the last {MOST_KEPT} until it stops")
+        raise NotFoundError(f"there is no job {job!r}; the server keeps only the latest, until it stops")
 
     def running(self) -> list[Job]:
         with self._lock:

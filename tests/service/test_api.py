@@ -2,6 +2,7 @@ import json
 import threading
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
+import pandas as pd
 import pytest
 
 from api.bodies import JSON_BYTES
@@ -74,6 +75,15 @@ def test_running_jobs_are_limited_and_a_failed_one_says_why(five_designs, client
     assert all(job.finished.wait(60) for job in jobs)
     failed = finish(client.post("/api/v1/rebuild", json={"radii": [2]})).json
     assert (failed["state"], list(failed["error"]["fields"])) == ("failed", ["radii"])
+
+
+def test_finished_jobs_do_not_hoard_large_tables(client, monkeypatch):
+    monkeypatch.setattr("api.jobs.MOST_CELLS", 30)
+    jobs, started = client.application.extensions["jobs"], []
+    for answer in ["small", *[pd.DataFrame({"cell": range(20)})] * 4]:
+        started.append(jobs.start("export", lambda answer=answer: answer, ""))
+        assert started[-1].finished.wait(60)
+    assert [client.get(f"/api/v1/jobs/{job.id}").status_code for job in started] == [200, 404, 200, 200, 200]
 
 
 def test_the_quick_json_is_what_the_schema_would_dump(five_designs):
