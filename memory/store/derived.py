@@ -59,8 +59,10 @@ def load_derived(db: Connection, name: str, options: object = None) -> Derived |
     try:
         described = json.loads(contents)
         arrays = {key: np.zeros(shape, dtype) for key, (dtype, shape) in described["arrays"].items()}
-        for key, start, piece in db.execute("SELECT array, start, bytes FROM derived_arrays WHERE name = ?", (name,)):
-            _as_bytes(arrays[key])[start : start + len(piece)] = np.frombuffer(piece, np.uint8)
+        pieces = "SELECT rowid, array, start FROM derived_arrays WHERE name = ? AND typeof(bytes) = 'blob'"
+        for place, key, start in db.execute(pieces, (name,)):
+            with db.blobopen("derived_arrays", "bytes", place, readonly=True) as piece:  # a SELECT would copy it twice
+                _as_bytes(arrays[key])[start : start + len(piece)] = np.frombuffer(piece.read(), np.uint8)
         return Derived(version, described["values"] | arrays) if _checksum(contents, arrays) == checksum else None
     except (ValueError, KeyError, TypeError, MemoryError):
         return None
