@@ -157,7 +157,10 @@ class History:
             episode = self._any_episode.item(case)
             revision = None if episode == NONE else self.log.revisions[episode]
             defects = tuple(sorted([names[defect] for defect in numbers[start:end]]))
-            found.append(CastPart(designs.parts[row], revision, designs.names[row], similarity, defects))
+            part, name = designs.parts[row], designs.names[row]
+            found.append(
+                frozen(CastPart, part=part, revision=revision, name=name, similarity=similarity, defects=defects)
+            )
         return tuple(found)
 
     @cached_property

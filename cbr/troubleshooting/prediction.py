@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from cbr.frozen import frozen
 from cbr.troubleshooting.advice import advised_cures
 from cbr.troubleshooting.answers import Driver, Evidence, Prediction, Risk, Scrap
 from cbr.troubleshooting.asking import Asked, lacking
@@ -61,7 +62,8 @@ def estimate(assessor: Assessor, query: Query, leave_out: Sequence[int] = ()) ->
             risks = np.maximum(risks, np.maximum(base, history.affected / max(history.cases.count, 1)))
         elif risks.sum() < base.sum():
             risks = np.minimum(risks + base * (1 - risks.sum() / base.sum()), np.maximum(risks, base))
-    close = min(sum(similarity >= max(query.precedent, _CLOSE * best) for similarity in similarities), WITNESSES)
+    least = max(query.precedent, _CLOSE * best)
+    close = sum(similarity >= least for similarity in similarities[:WITNESSES])
     sketchy = not precedent and bool(cases) and query.only_sketches(history.cases.features_of(cases[0]))
     return Estimate(risks, inputs, cases[:close], similarities[:close], precedent, sketchy, outside)
 
@@ -74,15 +76,17 @@ def predict(assessor: Assessor, asked: Asked, limit: int | None = None) -> Predi
     defects = recorded[np.argsort(-found.risks[recorded], kind="stable")][:limit]
     seen, drivers = _seen_on(history, found), _drivers(assessor, asked, found.inputs)
     cures = advised_cures(history, asked.query, defects.tolist())
+    scrap, witnesses = history.keep("scrap", lambda: _shop_scrap(history)), len(found.witnesses)
     risks = [
-        Risk(
-            history.defect_names[defect],
-            probability,
-            affected / history.cases.count,
-            _evidence(history, seen.get(defect, ()), len(found.witnesses)),
-            drivers.get(defect, ()),
-            cures.get(defect, ()),
-            _scrap(history, defect, seen.get(defect, ())),
+        frozen(
+            Risk,
+            defect=history.defect_names[defect],
+            probability=probability,
+            base_rate=affected / history.cases.count,
+            evidence=_evidence(history, seen[defect], witnesses) if defect in seen else _none_of(witnesses),
+            raised_by=drivers.get(defect, ()),
+            cures=cures.get(defect, ()),
+            scrap=(defect in seen and _similar_scrap(history, seen[defect])) or scrap[defect],
         )
         for defect, probability, affected in zip(
             defects.tolist(), found.risks[defects].tolist(), history.affected[defects].tolist(), strict=True
@@ -160,8 +164,6 @@ def _seen_on(history: History, found: Estimate) -> dict[int, list[_Seen]]:
 
 
 def _evidence(history: History, seen: Sequence[_Seen], witnesses: int) -> Evidence:
-    if not seen:
-        return _none_of(witnesses)
     newest = {each.witness: each for each in reversed(seen)}
     if len(newest) < len(seen):  # each part is cited once before any is cited twice
         seen = sorted(seen, key=lambda each: newest[each.witness] is not each)
@@ -202,14 +204,12 @@ def _drivers(assessor: Assessor, asked: Asked, inputs: Inputs | None) -> dict[in
     return drivers
 
 
-def _scrap(history: History, defect: int, seen: Sequence[_Seen]) -> Scrap | None:
+def _similar_scrap(history: History, seen: Sequence[_Seen]) -> Scrap | None:
     poured = scrapped = 0
     for each in seen:
         poured += int(history.log.pieces.item(each.row, 0))
         scrapped += int(history.log.pieces.item(each.row, 1))
-    if poured:
-        return Scrap(poured, scrapped, scrapped / poured, "similar")
-    return history.keep("scrap", lambda: _shop_scrap(history))[defect]
+    return Scrap(poured, scrapped, scrapped / poured, "similar") if poured else None
 
 
 def _shop_scrap(history: History) -> list[Scrap | None]:

@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from memory.compiled import kernel
+
 
 class Ragged(NamedTuple):
     """Row i is `items[starts[i]:starts[i + 1]]`."""
@@ -43,14 +45,25 @@ class Ragged(NamedTuple):
         return np.arange(self.height).repeat(self.starts[1:] - self.starts[:-1])
 
     def take(self, rows: NDArray[np.integer]) -> "Ragged":
-        first = self.starts[rows]
-        lengths = self.starts[rows + 1] - first
-        starts = np.zeros(len(rows) + 1, np.int64)
-        lengths.cumsum(out=starts[1:])
-        return Ragged(starts, self.items[(first - starts[:-1]).repeat(lengths) + np.arange(starts[-1])])
+        return Ragged(*_take(self.starts, self.items, rows.astype(np.int64, copy=False)))
 
     def dense(self, width: int) -> NDArray[np.float32]:
         """Ones and zeros, for the items below `width`."""
         table, kept = np.zeros((self.height, width), np.float32), self.items < width
         table[self.owners()[kept], self.items[kept]] = 1
         return table
+
+
+@kernel
+def _take(starts: NDArray[np.int64], items: NDArray[np.int32], rows: NDArray[np.int64]) -> tuple[NDArray, NDArray]:
+    """Compiled, because a prediction takes a few rows several times, and numpy would need seven calls for each."""
+    new_starts = np.zeros(len(rows) + 1, np.int64)
+    for place, row in enumerate(rows):
+        if not 0 <= row < len(starts) - 1:
+            raise IndexError("no such row")
+        new_starts[place + 1] = new_starts[place] + starts[row + 1] - starts[row]
+    taken = np.empty(new_starts[-1], items.dtype)
+    for place, row in enumerate(rows):
+        for at in range(starts[row + 1] - starts[row]):
+            taken[new_starts[place] + at] = items[starts[row] + at]
+    return new_starts, taken

@@ -85,3 +85,11 @@ def test_the_blend_finds_the_mixture_behind_the_truth():
     had = rng.random((20_000, 2)) < np.array([0.7, 0, 0.3]) @ guesses
 
     assert choose_blend(guesses, had, np.full(3, 1 / 3)) == pytest.approx([0.7, 0, 0.3], abs=0.02)
+
+
+def test_taking_ragged_rows_agrees_with_lists():
+    rng = np.random.default_rng(0)
+    rows = [rng.integers(9, size=size).tolist() for size in rng.integers(4, size=30)]
+    for chosen in (rng.integers(30, size=50), np.empty(0, np.int32)):
+        taken = Ragged.of(rows).take(chosen)
+        assert [taken.row(place).tolist() for place in range(taken.height)] == [rows[row] for row in chosen]
