@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from memory.designs import Designs
 from memory.search import kernels
-from memory.search.kernels import TILE, WORDS
+from memory.search.bitmaps import TILE, WORDS, invert
 from memory.search.similarity import Query, Scale, exact_weight
 
 Mask = NDArray[np.uint64]
@@ -73,7 +73,7 @@ class SearchIndex:
         slots = np.where(common, common.cumsum() - 1, -1).astype(np.int32)
         posting_starts = np.append(0, np.where(common, 0, designs.frequencies).cumsum())
         bitmaps, postings = np.zeros((common.sum(), padded // 64), np.uint64), np.empty(posting_starts[-1], np.int32)
-        kernels.invert(designs.starts, designs.features, order, slots, posting_starts.copy(), bitmaps, postings)
+        invert(designs.starts, designs.features, order, slots, posting_starts.copy(), bitmaps, postings)
 
         firsts = np.arange(0, count, TILE)
         tiles = np.stack([sizes[firsts], np.maximum.reduceat(sizes, firsts), np.minimum.reduceat(order, firsts)], 1)
