@@ -4,7 +4,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memory.demand.history import Ledger
-from memory.demand.settled import BUSY
 
 _NOT_STRAY = 0.999
 
@@ -12,10 +11,9 @@ _NOT_STRAY = 0.999
 def beyond_the_shorter(ledger: Ledger, new: NDArray[np.bool_]) -> tuple[NDArray[np.bool_], range]:
     """Of the `new` parts and the others, those whose list ends first, and the periods to mark as unknown for them.
 
-    Only busy lists that run side by side tell their own end; one that carries on from the other marks nothing.
+    Both lists must be busy, or their last entries would not tell their ends. One that carries on from the other
+    marks nothing.
     """
-    if min(new.sum(), (~new).sum()) < BUSY:
-        return new, range(0)
     is_new = new.repeat(np.diff(ledger.bounds))
     sides = (new, ledger.periods[is_new]), (~new, ledger.periods[~is_new])
     (parts, shorter), (_, longer) = sorted(sides, key=lambda side: _end(side[1]))

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from memory.demand.extracts import beyond_the_shorter
 from memory.demand.history import History, Ledger, build_history, coarsest_grain, sum_up, whole_periods
 from memory.demand.periods import GRAINS, period_names, period_of
+from memory.demand.settled import BUSY
 from memory.errors import InputError, NotFoundError
 from memory.progress import stage
 from memory.records import DemandBatch, Grain, Tally
@@ -64,7 +65,7 @@ def import_demand(db: Connection, batch: DemandBatch) -> Tally:
             db.executemany(_PUT, rows)
             advance(len(given))
     if batch.transactions and not tally.changed and not tally.unchanged:
-        touched += _mark_shorter_list(db, batch)
+        touched += _mark_shorter_list(db, batch, tally.added)
     note_change(db, "demand", touched)
     return tally
 
@@ -220,10 +221,10 @@ def _given_rows(batch: DemandBatch) -> Iterator[dict[str, _Row]]:
         }
 
 
-def _mark_shorter_list(db: Connection, batch: DemandBatch) -> list[str]:
+def _mark_shorter_list(db: Connection, batch: DemandBatch, added: int) -> list[str]:
     """After a list of only new parts: the end of one list must not pass for the end of its parts' demand."""
     count = db.execute("SELECT count(*) FROM demand WHERE grain = ? AND transactions", (batch.grain,)).fetchone()[0]
-    if count <= len(batch.parts):
+    if min(added, count - added) < BUSY:
         return []
     parts, ledgers = _read_ledgers(db)
     ledger = next(each for each in ledgers if each.transactions and each.grain == batch.grain)
