@@ -51,12 +51,8 @@ class Segment:
     def features(self, design: int) -> list[int]:
         return self._features[self._starts[design] : self._starts[design + 1]].tolist()
 
-    def spelled(self, design: int) -> list[str]:
-        """Its features as the user spells them."""
-        return list(map(self.feature_names.__getitem__, self.features(design)))
-
     def keys(self, design: int) -> frozenset[str]:
-        return frozenset(map(fold, self.spelled(design)))
+        return frozenset(fold(self.feature_names[feature]) for feature in self.features(design))
 
     @cached_property
     def spellings(self) -> dict[str, str]:
