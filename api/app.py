@@ -1,5 +1,6 @@
 """The WSGI application."""
 
+from importlib import import_module
 from typing import Any
 
 from flask import Flask, Response, current_app, request
@@ -7,30 +8,23 @@ from flask_smorest import Api
 from werkzeug.exceptions import HTTPException
 from werkzeug.routing import BaseConverter
 
-from api.bodies import UPLOAD_BYTES
 from api.context import PREFIX
 from api.errors import Failure, as_problem
 from api.jobs import Jobs
-from api.operations import respond
 from api.pages import error_page, register_pages
-from api.routes import (
-    anomalies,
-    attachments,
-    cad,
-    demand,
-    families,
-    records,
-    retrieval,
-    transfer,
-    troubleshooting,
-    upkeep,
-)
+from api.parsing import UPLOAD_BYTES
+from api.routing import respond
 from api.security import Tokens, protect
 from api.writers import limit_writers
 from cbr import Castbook, __version__
 from cbr.schemas import Either, answer_schema
 
-GROUPS = (retrieval, troubleshooting, records, transfer, attachments, families, anomalies, demand, cad, upkeep)
+MODULES = (
+    *("similar", "predict", "postmortem", "importing", "exporting", "cad", "families", "prices", "record_checks"),
+    *("demand", "records.parts", "records.episodes", "records.attachments", "sample", "upkeep"),
+    *("pages.reference", "pages.sign_in", "pages.suggestions"),
+)
+"""Each has the API's `routes` for one kind of question, the `views` of its pages, or both."""
 
 
 class _Id(BaseConverter):
@@ -42,9 +36,6 @@ class _Id(BaseConverter):
 
 class _Api(Api):
     ERROR_SCHEMA = answer_schema(Failure)
-
-    def _register_error_handlers(self) -> None:
-        self._app.register_error_handler(Exception, _explain)
 
 
 def create_app(book: Castbook, tokens: Tokens | None = None) -> Flask:
@@ -58,13 +49,16 @@ def create_app(book: Castbook, tokens: Tokens | None = None) -> Flask:
     app.url_map.merge_slashes = False
     app.config.update(API_TITLE="Castbook", API_VERSION=__version__, OPENAPI_VERSION="3.1.0", OPENAPI_URL_PREFIX=PREFIX)
     api = _Api(app)
+    for kind in (HTTPException, Exception):  # the first replaces flask-smorest's own handler
+        app.register_error_handler(kind, _explain)
     api.ma_plugin.converter.add_attribute_function(_document_choices)
-    for group in GROUPS:
-        api.register_blueprint(group.routes)
+    modules = [import_module(f"api.{name}") for name in MODULES]
+    for routes in dict.fromkeys(module.routes for module in modules if hasattr(module, "routes")):
+        api.register_blueprint(routes)
     api.spec.components.security_scheme("token", {"type": "http", "scheme": "bearer"})
     api.spec.options["security"] = [{}, {"token": []}]
     app.extensions["openapi"] = api.spec
-    register_pages(app)
+    register_pages(app, [module.views for module in modules if hasattr(module, "views")])
     return app
 
 

@@ -1,4 +1,4 @@
-"""Long work, run in the background and polled."""
+"""The one job runner: long work of the API and of the pages runs in the background, and is polled."""
 
 import logging
 import secrets
@@ -18,6 +18,9 @@ MOST_RUNNING = 4
 MOST_KEPT = 32
 MOST_CELLS = 50_000_000
 """Of the tables that finished jobs hold, beside the newest. One forecast of a large catalogue takes a gigabyte."""
+PAGE_WAIT = 0.3
+"""Seconds that a page waits for work before it shows progress instead."""
+SLOW, ANSWER_KEPT = 5.0, 120.0  # seconds: of work that is not repeated after a write; for its page to look again
 
 log = logging.getLogger("castbook")
 
@@ -37,17 +40,29 @@ class JobStatus:
 
 
 class Job:
-    def __init__(self, operation: str, results: str) -> None:
+    def __init__(
+        self,
+        operation: str,
+        work: Callable[..., Any],
+        results: str = "",
+        options: dict | None = None,
+        version: Callable[[], int] = int,
+    ) -> None:
+        """Starts `work`. `versions` are those of the records at its start and its end."""
         self.id, self.operation, self._results = secrets.token_hex(12), operation, results
+        self.options, self.versions = options or {}, [version()]
         self.answer: Any = None
         self.error: Exception | None = None
-        self.finished, self.ended = threading.Event(), 0.0
+        self.finished, self.started, self.ended = threading.Event(), time.monotonic(), 0.0
         self._stages: list[Stage] = []
+        # A daemon, so that it cannot hold up a stop: whatever it writes is one transaction.
+        threading.Thread(target=self._run, args=(work, version), name=operation, daemon=True).start()
 
-    def run(self, work: Callable[[], Any]) -> None:
+    def _run(self, work: Callable[..., Any], version: Callable[[], int]) -> None:
         try:
             with listening(self._follow):
-                self.answer = work()
+                self.answer = work(**self.options)
+            self.versions.append(version())
         except Exception as error:
             if not isinstance(error, CastbookError):
                 log.exception("job %s failed", self.operation)
@@ -74,11 +89,11 @@ class Jobs:
 
     def __init__(self) -> None:
         self._jobs: dict[str, Job] = {}
+        self._questions: dict[str, Job] = {}
         self._lock = threading.Lock()
 
-    def start(self, operation: str, work: Callable[[], Any], results: str) -> Job:
-        """Run `work` in a thread. Its answer will be at `results` followed by the job's id."""
-        job = Job(operation, results)
+    def start(self, operation: str, work: Callable[[], Any], results: str = "") -> Job:
+        """Work that a user has ordered, and can find by its id. Its answer is at `results` followed by that id."""
         with self._lock:
             ended = sorted(
                 (each for each in self._jobs.values() if each.finished.is_set()), key=lambda each: each.ended
@@ -90,10 +105,34 @@ class Jobs:
                 cells += old.answer.size if age and is_table(old.answer) else 0
                 if age >= MOST_KEPT or (cells > MOST_CELLS and is_table(old.answer)):
                     del self._jobs[old.id]
+            job = Job(operation, work, results)
             self._jobs[job.id] = job
-        # A daemon, so that it cannot hold up a stop: whatever it writes is one transaction.
-        threading.Thread(target=job.run, args=(work,), name=operation, daemon=True).start()
         return job
+
+    def ask(self, method: Callable[..., Any], options: dict[str, Any], version: Callable[[], int]) -> Job:
+        """A page's question: the job that has answered it, or the one that it must still wait for.
+
+        One job runs for each method, however many pages ask, so these need no other limit.
+        """
+        name = f"{method.__module__}.{method.__name__}"
+
+        def answers(job: Job) -> bool:
+            # Slow work is accepted despite the writes made meanwhile, or a busy castbook would never show its answer.
+            accepted = job.versions if job.ended - job.started > SLOW else job.versions[:1]
+            return job.options == options and version() in accepted and time.monotonic() - job.ended < ANSWER_KEPT
+
+        while True:
+            with self._lock:
+                job = earlier = self._questions.get(name)
+                if not job or (job.finished.is_set() and not answers(job)):
+                    job = self._questions[name] = Job(name, method, options=options, version=version)
+            if not job.finished.wait(job.started + PAGE_WAIT - time.monotonic()):
+                return job
+            if job is not earlier or answers(job):
+                with self._lock:
+                    if self._questions.get(name) is job:
+                        del self._questions[name]
+                return job
 
     def get(self, job: str) -> Job:
         if found := self._jobs.get(job):

@@ -12,7 +12,7 @@ from urllib.parse import quote
 import waitress
 
 from api.app import create_app
-from api.bodies import UPLOAD_BYTES
+from api.parsing import UPLOAD_BYTES
 from api.security import Tokens, is_loopback
 from api.writers import THREADS
 from cbr import Castbook, CastbookError, InputError

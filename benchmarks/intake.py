@@ -11,10 +11,10 @@ import pandas as pd
 
 from benchmarks.common import report, scratch_book, synthetic_parts, timed
 from cbr import LimitError
-from cbr.export import write_table
-from cbr.intake import limits
-from cbr.intake.importing import prepare
-from cbr.intake.terms import Options, TableName
+from cbr.exporting.files import write_table
+from cbr.importing import limits
+from cbr.importing.pipeline import prepare
+from cbr.importing.results import ImportOptions, TableName
 from memory.store.database import Store
 
 
@@ -23,7 +23,9 @@ def beside_pandas(what: str, table: TableName, file: Path, target: str = "", **d
     bare = min(timed(lambda: len(pd.read_csv(file, **dialect)))[0] for _ in range(2))
     with pd.option_context("mode.max_threads", 1):  # since 3.1, pandas reads a large file on every core
         serial = min(timed(lambda: len(pd.read_csv(file, **dialect)))[0] for _ in range(2))
-    ours = min(timed(lambda: len(prepare(Store(file.with_suffix(".db")), table, file, Options())))[0] for _ in range(2))
+    ours = min(
+        timed(lambda: len(prepare(Store(file.with_suffix(".db")), table, file, ImportOptions())))[0] for _ in range(2)
+    )
     report(f"read and check {what} ({ours:.2f} s, pandas {bare:.2f} s)", f"{ours / bare:.1f}x", target)
     report(f"  against pandas on one core ({serial:.2f} s)", f"{ours / serial:.1f}x")
 

@@ -15,8 +15,10 @@ from memory.errors import (
 from memory.progress import Stage, listening
 
 if TYPE_CHECKING:
+    from cbr.cad.model import read_cad
     from cbr.castbook import Castbook
-    from cbr.intake.cad.model import read_cad
+    from cbr.exporting.files import write_table
+    from memory.designs import physical
 
 __version__ = "0.1.0"
 __all__ = [
@@ -30,10 +32,17 @@ __all__ = [
     "Stage",
     "StoreError",
     "listening",
+    "physical",
     "read_cad",
+    "write_table",
 ]
 
-_HEAVY = {"Castbook": "cbr.castbook", "read_cad": "cbr.intake.cad.model"}
+_HEAVY = {
+    "Castbook": "cbr.castbook",
+    "physical": "memory.designs",
+    "read_cad": "cbr.cad.model",
+    "write_table": "cbr.exporting.files",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -2,22 +2,35 @@
 
 from typing import Self
 
-from cbr.front.anomalies import Anomalies
-from cbr.front.attachments import Attachments
-from cbr.front.cad import Cad
-from cbr.front.demand import Demand
-from cbr.front.families import Families
-from cbr.front.records import Records
-from cbr.front.retrieval import Retrieval
-from cbr.front.sample import Sample
-from cbr.front.transfer import Transfer
-from cbr.front.troubleshooting import Troubleshooting
-from cbr.front.upkeep import Upkeep
-from cbr.front.words import Words
+from cbr.cad.operations import CadOperations
+from cbr.demand.operations import DemandOperations
+from cbr.exporting.operations import ExportOperations
+from cbr.families.operations import FamilyOperations
+from cbr.importing.operations import ImportOperations
+from cbr.postmortem.operations import PostmortemOperations
+from cbr.predict.operations import PredictOperations
+from cbr.prices.operations import PriceOperations
+from cbr.record_checks.operations import RecordCheckOperations
+from cbr.records.operations import RecordOperations
+from cbr.sample.operations import SampleOperations
+from cbr.similar.operations import SimilarOperations
+from cbr.upkeep.operations import UpkeepOperations
 
 
 class Castbook(
-    Records, Words, Sample, Transfer, Attachments, Retrieval, Troubleshooting, Families, Anomalies, Demand, Cad, Upkeep
+    RecordOperations,
+    ImportOperations,
+    ExportOperations,
+    CadOperations,
+    SimilarOperations,
+    PredictOperations,
+    PostmortemOperations,
+    FamilyOperations,
+    PriceOperations,
+    RecordCheckOperations,
+    DemandOperations,
+    SampleOperations,
+    UpkeepOperations,
 ):
     """A castbook file, with a method for each operation. The first write creates the file; a question never does.
 

@@ -1,5 +1,6 @@
-"""The limits that the interfaces state or enforce themselves."""
+"""The limits and choices that the interfaces state or enforce themselves. Importing them loads no numerical library."""
 
-from memory.limits import BATCH, MATCHES, PAGE_SIZE
+from cbr.families.algorithms.names import NAMES, THE_NINE, Distance, Transform
+from memory.limits import ATTACHMENT_BYTES, BATCH, MODEL_BYTES, PAGE_SIZE
 
-__all__ = ["BATCH", "MATCHES", "PAGE_SIZE"]
+__all__ = ["ATTACHMENT_BYTES", "BATCH", "MODEL_BYTES", "NAMES", "PAGE_SIZE", "THE_NINE", "Distance", "Transform"]

@@ -1,10 +1,10 @@
 """The design that a question is about, whether it was typed in or is a stored part."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, TypedDict, TypeVar
+from typing import NamedTuple, TypedDict, TypeVar
 
 from cbr.units import in_standard_units
-from memory.designs import is_commercial
+from memory.designs import physical
 from memory.errors import InputError, NotFoundError
 from memory.limits import BATCH, check_count, check_name
 from memory.progress import stage
@@ -59,11 +59,6 @@ def given_measures(store: Store, measures: Mapping[str, float] | None, field: st
         return standard
     with store.reading() as db:
         return in_standard_units(checked, read_measure_names(db).values())
-
-
-def physical(measures: Mapping[str, Any]) -> dict[str, Any]:
-    """The measures that tell what a part is like, without those that tell how it is bought or used."""
-    return {name: value for name, value in measures.items() if not is_commercial(name)}
 
 
 def answer_each(queries: Sequence[BatchQuery], ask: Callable[..., Answer]) -> list[tuple[str, Answer]]:

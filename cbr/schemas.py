@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 @dataclasses.dataclass(frozen=True)
-class Table:
+class TablePage:
     """Rows of a table, from `offset` on. `about` holds what is true of the whole of it."""
 
     total: int
@@ -31,9 +31,9 @@ class Table:
     about: dict[str, Any]
 
 
-def table_page(table: "pd.DataFrame", offset: int = 0, limit: int | None = None) -> Table:
+def table_page(table: "pd.DataFrame", offset: int = 0, limit: int | None = None) -> TablePage:
     page = table.iloc[offset:][:limit]
-    return Table(len(table), offset, tuple(map(str, table.columns)), _rows(page), dict(table.attrs))
+    return TablePage(len(table), offset, tuple(map(str, table.columns)), _rows(page), dict(table.attrs))
 
 
 def is_table(answer: object) -> bool:
@@ -72,9 +72,9 @@ def argument_schema(
 
 
 def answer_type(method: Callable[..., Any]) -> type:
-    """The class of a method's answer, with `Table` standing for a DataFrame."""
+    """The class of a method's answer, with `TablePage` standing for a DataFrame."""
     answer = _hints(method)["return"]
-    return Table if answer.__name__ == "DataFrame" else answer
+    return TablePage if answer.__name__ == "DataFrame" else answer
 
 
 def _hints(annotated: Any) -> dict[str, Any]:

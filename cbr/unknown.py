@@ -8,6 +8,7 @@ from memory.vocabulary import nearest_spellings
 
 UnknownKind = Literal["feature", "measure", "defect", "condition"]
 _MOST_RESPELLED = 10
+SKETCHY = "The design is too briefly described: the nearest part has all its features and many more. Name more."
 
 
 @dataclass(frozen=True)

@@ -5,18 +5,19 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from cli.commands import castbook
 from cli.design import reading_options, take_reading
+from cli.importing import import_group
 from cli.options import EXISTING_FILE, json_option, open_book
-from cli.output import SCREENFUL, emit, note, print_table, say
+from cli.output import SCREENFUL, emit, note, print_table, say, spelled
 
 if TYPE_CHECKING:
-    from cbr.intake.cad.batch import CadImport
-    from cbr.intake.cad.model import CadModel
+    from cbr.cad import results
 
 _UNITS = {"solid_volume": "mm³", "surface_area": "mm²", "weight": "kg"}
 
 
-@click.command()
+@castbook.command()
 @click.argument("file", type=EXISTING_FILE)
 @reading_options
 @json_option
@@ -27,7 +28,7 @@ def cad(file: Path, as_json: bool, **arguments: Any) -> None:
     emit(read_cad(file, **take_reading(arguments)), as_json, _show_model)
 
 
-@click.command("cad")
+@import_group.command("cad")
 @click.argument("folder", type=click.Path(exists=True, path_type=Path))
 @reading_options
 @click.option("--revision", help="The revision that these models show, if not each part's latest.")
@@ -45,23 +46,20 @@ def import_cad(folder: Path, as_json: bool, **arguments: Any) -> None:
         click.get_current_context().exit(1)
 
 
-def _show_model(model: "CadModel") -> None:
+def _show_model(model: "results.CadModel") -> None:
     say(model.part, bold=True)
     say("; ".join(model.features) or ("No features found" if model.format == "step" else "A mesh gives no features"))
     say()
     print_table(["measure", "value", ""], [(k, value, _UNITS.get(k, "mm")) for k, value in model.measures.items()])
 
 
-def _show_import(result: "CadImport") -> None:
+def _show_import(result: "results.CadImport") -> None:
     say(f"Parts: {result.added:,} added, {result.changed:,} changed, {result.unchanged:,} unchanged")
     for each in result.skipped:
-        note(f"Skipped: {each.file} {each.problem}")
+        note(f"Skipped: {each.file} {spelled(each.problem)}")
     if result.kept:
         say("\nYour own figures were kept where the model differs; --overwrite takes the model's:")
         rows = [(each.part, each.measure, each.stored, each.model) for each in result.kept]
         print_table(["part", "measure", "yours", "model"], rows[:SCREENFUL])
         if len(rows) > SCREENFUL:
             note(f"{SCREENFUL} of {len(rows):,}; --json gives them all")
-
-
-COMMANDS: list[click.Command] = [cad]

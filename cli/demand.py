@@ -5,14 +5,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from cbr.wording import counted
+from cbr.formatting import counted
+from cli.commands import castbook, runs
 from cli.options import NEW_FILE, json_option, open_book, table_options, together
-from cli.output import SCREENFUL, emit, emit_noted_table, ending, notes, print_frame, print_table, save_text, say
+from cli.output import SCREENFUL, emit, emit_table, ending, notes, print_frame, print_table, save_file, say
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from cbr.demand.answers import ConvertedGroup, PartDemand
+    from cbr.demand import results
 
 
 def _choice(name: str, *choices: str, default: str | None = None, help: str) -> Any:
@@ -52,7 +53,7 @@ conversion_options = together(
 )
 
 
-@click.group()
+@castbook.group()
 def demand() -> None:
     """Group, verify, forecast and backtest demand."""
 
@@ -63,25 +64,21 @@ def demand() -> None:
 def groups(by: str | None, as_json: bool, output: Path | None, **options: Any) -> None:
     """Group the parts whose demand goes up and down together."""
     table = open_book().demand_groups(by=_level(by, as_json, output), **options)
-    emit_noted_table(table, as_json, output, _show_groups)
+    emit_table(table, as_json, output, _show_groups)
 
 
 @demand.command()
 @click.argument("part")
 @click.option("--limit", "most", default=20, show_default=True, help="Show this many.")
 @rule_options
-@table_options
-def like(as_json: bool, output: Path | None, **options: Any) -> None:
+@runs("moves_like", table=True)
+def like(table: "pd.DataFrame") -> None:
     """Find the parts whose demand moves like that of PART."""
-
-    def show(table: "pd.DataFrame") -> None:
-        facts = table.attrs
-        say(f"{counted(facts['matching'], 'part matches', 'parts match')} {facts['part']} {_rule(facts)}", bold=True)
-        say(f"Luck alone would give about {facts['by_luck']:,.0f}.")
-        if len(table):
-            print_frame(table.assign(chance=table["chance"].map(_percent)).round(2), len(table))
-
-    emit_noted_table(open_book().moves_like(**options), as_json, output, show)
+    facts = table.attrs
+    say(f"{counted(facts['matching'], 'part matches', 'parts match')} {facts['part']} {_rule(facts)}", bold=True)
+    say(f"Luck alone would give about {facts['by_luck']:,.0f}.")
+    if len(table):
+        print_frame(table.assign(chance=table["chance"].map(_percent)).round(2), len(table))
 
 
 @demand.command()
@@ -101,7 +98,7 @@ def verify(by: str | None, plot: Path | None, as_json: bool, output: Path | None
         closest = members[members["basis"] == basis].nlargest(5, "matches")["part"].tolist()
         shared = {name: options[name] for name in ("conversion", "negatives", "periods", "grain")}
         _save_plot(book.convert_demand(basis, closest, **shared), plot)
-    emit_noted_table(table, as_json, output, _show_verification)
+    emit_table(table, as_json, output, _show_verification)
 
 
 @demand.command()
@@ -115,7 +112,7 @@ def verify(by: str | None, plot: Path | None, as_json: bool, output: Path | None
 def convert(plot: Path | None, as_json: bool, **options: Any) -> None:
     """Bring PARTS, by default the five that move most like BASIS, to its scale."""
 
-    def show(group: "ConvertedGroup") -> None:
+    def show(group: "results.ConvertedGroup") -> None:
         rows = [[each.part, stage, *getattr(each, stage)] for stage in ("before", "after") for each in group.series]
         print_table(["part", "", *group.periods], rows)
 
@@ -129,21 +126,17 @@ def convert(plot: Path | None, as_json: bool, **options: Any) -> None:
 @horizon_option
 @click.option("--part", "parts", multiple=True, help="Only this part; repeat for more.")
 @grain_option
-@table_options
-def forecast(as_json: bool, output: Path | None, **options: Any) -> None:
+@runs("forecast", table=True)
+def forecast(table: "pd.DataFrame") -> None:
     """Forecast every part, with an 80% band."""
-
-    def show(table: "pd.DataFrame") -> None:
-        horizon = table.attrs["horizon"]
-        borrowed = f", {count:,} of them from similar parts" if (count := table["borrowed"].sum() // horizon) else ""
-        say(
-            f"{counted(len(table) // horizon, 'part')}, {counted(horizon, table.attrs['grain'])} ahead{borrowed}",
-            bold=True,
-        )
-        if len(table):
-            print_frame(table.drop(columns="borrowed").round(1), max(2 * horizon, SCREENFUL // horizon * horizon))
-
-    emit_noted_table(open_book().forecast(**options), as_json, output, show)
+    horizon = table.attrs["horizon"]
+    borrowed = f", {count:,} of them from similar parts" if (count := table["borrowed"].sum() // horizon) else ""
+    say(
+        f"{counted(len(table) // horizon, 'part')}, {counted(horizon, table.attrs['grain'])} ahead{borrowed}",
+        bold=True,
+    )
+    if len(table):
+        print_frame(table.drop(columns="borrowed").round(1), max(2 * horizon, SCREENFUL // horizon * horizon))
 
 
 @demand.command()
@@ -152,10 +145,22 @@ def forecast(as_json: bool, output: Path | None, **options: Any) -> None:
 )
 @click.option("--origins", default=3, show_default=True, help="From how many points in the past.")
 @grain_option
-@table_options
-def backtest(as_json: bool, output: Path | None, **options: Any) -> None:
+@runs("backtest_demand", table=True)
+def backtest(table: "pd.DataFrame") -> None:
     """Score forecasts from earlier dates against simpler methods, and see whether groups help."""
-    emit_noted_table(open_book().backtest_demand(**options), as_json, output, _show_backtest)
+    facts = table.attrs
+    if table.empty:
+        say("There is nothing to score: no part's demand varied before these origins.")
+        return
+    say(f"{counted(facts['horizon'], facts['grain'])} ahead, from {', '.join(facts['origins'])}", bold=True)
+    shown = table if table["kind"].nunique() > 2 else table[table["kind"] == "all"]
+    print_frame(shown.assign(bias=shown["bias"].map(_percent), coverage=shown["coverage"].map(_percent)))
+    errors = table[table["kind"] == "all"].set_index("method")["rmsse"]
+    change = errors["castbook"] / errors["without groups"] - 1 if errors["without groups"] else 0
+    if abs(change) < 0.001:
+        say("Groups make no difference to the error.")
+    else:
+        say(f"Groups {'lower' if change < 0 else 'raise'} the error by {abs(change):.1%}.")
 
 
 @demand.command("show")
@@ -176,10 +181,10 @@ def show_part(plot: Path | None, as_json: bool, **options: Any) -> None:
 @click.argument("part")
 @click.argument("period")
 @click.argument("quantity", type=float)
-@json_option
-def put(as_json: bool, **entry: Any) -> None:
+@runs("put_demand")
+def put(new: "results.DemandEntry") -> None:
     """Set the demand of PART in PERIOD: 2024-03, 2024-W11 or 2024-03-05."""
-    emit(open_book().put_demand(**entry), as_json, lambda new: say(f"{new.part}, {new.period}: {new.quantity:g}"))
+    say(f"{new.part}, {new.period}: {new.quantity:g}")
 
 
 @demand.command()
@@ -199,12 +204,12 @@ def _level(by: str | None, as_json: bool, output: Path | None) -> Any:
     return by or ("part" if as_json or output else "group")
 
 
-def _save_plot(answer: "PartDemand | ConvertedGroup", path: Path) -> None:
-    from cbr.demand.answers import PartDemand
+def _save_plot(answer: "results.PartDemand | results.ConvertedGroup", path: Path) -> None:
+    from cbr.demand.results import PartDemand
     from cbr.plots.demand import plot_conversion, plot_part_demand
 
     drawn = plot_part_demand(answer) if isinstance(answer, PartDemand) else plot_conversion(answer)
-    save_text(drawn, ending(path, ".svg"))
+    save_file(drawn, ending(path, ".svg"))
 
 
 def _percent(share: float) -> str:
@@ -253,23 +258,7 @@ def _show_verification(table: "pd.DataFrame") -> None:
     print_frame(table[first + figures].round(1))
 
 
-def _show_backtest(table: "pd.DataFrame") -> None:
-    facts = table.attrs
-    if table.empty:
-        say("There is nothing to score: no part's demand varied before these origins.")
-        return
-    say(f"{counted(facts['horizon'], facts['grain'])} ahead, from {', '.join(facts['origins'])}", bold=True)
-    shown = table if table["kind"].nunique() > 2 else table[table["kind"] == "all"]
-    print_frame(shown.assign(bias=shown["bias"].map(_percent), coverage=shown["coverage"].map(_percent)))
-    errors = table[table["kind"] == "all"].set_index("method")["rmsse"]
-    change = errors["castbook"] / errors["without groups"] - 1 if errors["without groups"] else 0
-    if abs(change) < 0.001:
-        say("Groups make no difference to the error.")
-    else:
-        say(f"Groups {'lower' if change < 0 else 'raise'} the error by {abs(change):.1%}.")
-
-
-def _show_part(answer: "PartDemand") -> None:
+def _show_part(answer: "results.PartDemand") -> None:
     say(answer.part, bold=True)
     if (group := answer.group) and group.chance is None:
         say(f"The basis of a group of {group.members:,} parts")
@@ -285,6 +274,3 @@ def _show_part(answer: "PartDemand") -> None:
     else:
         say("No finished period of demand is on record, for this part or a similar one.")
     notes(answer.notes)
-
-
-COMMANDS: list[click.Command] = [demand]

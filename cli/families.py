@@ -6,15 +6,27 @@ from typing import TYPE_CHECKING, Any, get_args
 import click
 from click.core import ParameterSource
 
-from cbr.families.choices import NAMES, Distance, Transform
-from cbr.wording import counted
+from cbr.formatting import counted, figure
+from cbr.limits import NAMES, Distance, Transform
+from cli.commands import castbook, runs
 from cli.options import NEW_FILE, feature_option, json_option, measure_option, open_book, table_options, together
-from cli.output import SCREENFUL, emit, emit_noted_table, ending, note, notes, print_frame, print_table, save_text, say
+from cli.output import (
+    SCREENFUL,
+    emit,
+    emit_table,
+    ending,
+    note,
+    notes,
+    print_frame,
+    print_records,
+    save_file,
+    say,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from cbr.families.answers import Family, Placement, Study
+    from cbr.families import results
 
 ALGORITHM = click.Choice(NAMES, case_sensitive=False)
 comparison_options = together(
@@ -28,7 +40,7 @@ comparison_options = together(
 )
 
 
-@click.group(invoke_without_command=True, subcommand_metavar="[COMMAND]")
+@castbook.group(invoke_without_command=True, subcommand_metavar="[COMMAND]")
 @click.option("-k", "--k", type=int, help="How many families; by default as many as the parts show.")
 @click.option("--algorithm", type=ALGORITHM, help="By default ward-k, which is Ward and then k-means.")
 @click.option("--runs", default=5, help="Keep the best of this many runs of a random algorithm.")
@@ -43,44 +55,43 @@ def families(ctx: click.Context, as_json: bool, output: Path | None, **options: 
     if not ctx.invoked_subcommand:
         book = open_book()
         table = book.families(**options)
-        emit_noted_table(table, as_json, output, lambda _: _show_summary(book.family_summary()))
+        emit_table(table, as_json, output, lambda _: _show_summary(book.family_summary()))
     elif any(ctx.get_parameter_source(name) is ParameterSource.COMMANDLINE for name in ctx.params):
         raise click.UsageError(f"options before {ctx.invoked_subcommand!r} are for making families; give them alone")
 
 
 @families.command("list")
-@table_options
-def list_families(as_json: bool, output: Path | None) -> None:
+@runs("family_summary", table=True)
+def list_families(found: "pd.DataFrame") -> None:
     """List the families, each with its representative part and its ranges."""
-    summary = open_book().family_summary()
-    emit_noted_table(summary, as_json, output, _show_summary)
+    _show_summary(found)
 
 
 @families.command("show")
 @click.argument("family", type=int)
 @click.option("--offset", default=0, help="Skip this many members.")
 @click.option("--limit", default=SCREENFUL, help="Show this many members.")
-@json_option
-def show_family(as_json: bool, **arguments: Any) -> None:
+@runs("family")
+def show_family(found: "results.Family") -> None:
     """Show one family and its members."""
-    emit(open_book().family(**arguments), as_json, _show_family)
+    _show_family(found)
 
 
 @families.command("of")
 @click.argument("part")
-@json_option
-def family_of(part: str, as_json: bool) -> None:
+@runs("family_of")
+def family_of(found: "results.Placement") -> None:
     """Show the family of a stored part."""
-    emit(open_book().family_of(part), as_json, _show_placement)
+    _show_placement(found)
 
 
 @families.command()
 @feature_option
 @measure_option
-@json_option
-def place(as_json: bool, **design: Any) -> None:
+@runs("place")
+def place(found: "results.Placement") -> None:
     """Find the family of a new design."""
-    emit(open_book().place(**design), as_json, _show_placement)
+    _show_placement(found)
 
 
 @families.command("map")
@@ -89,17 +100,17 @@ def place(as_json: bool, **design: Any) -> None:
 @click.option("--part", help="Pick out this part and its family.")
 def draw_map(file: Path, **marked: Any) -> None:
     """Draw a map of the parts as an SVG file."""
-    save_text(open_book().family_map(**marked), ending(file, ".svg"))
+    save_file(open_book().family_map(**marked), ending(file, ".svg"))
 
 
 @families.command()
 @click.argument("file", type=NEW_FILE)
 def dendrogram(file: Path) -> None:
     """Draw how the families join as an SVG file."""
-    save_text(open_book().family_dendrogram(), ending(file, ".svg"))
+    save_file(open_book().family_dendrogram(), ending(file, ".svg"))
 
 
-@click.command()
+@castbook.command()
 @click.option("-k", "--k", "ks", type=int, multiple=True, help="A number of families; repeat for more.")
 @click.option("--between", nargs=2, metavar="A B", help="Let k run between the counts of two classifications.")
 @click.option("--algorithm", "algorithms", type=ALGORITHM, multiple=True, help="By default the paper's nine.")
@@ -118,7 +129,7 @@ def study(latest: bool, report: Path | None, as_json: bool, **options: Any) -> N
     emit(found, as_json, _show_study)
     notes([*found.notes, *([] if found.current else ["The parts have changed since this study was run."])])
     if report:
-        save_text(found.report(), report)
+        save_file(found.report(), report)
     elif not as_json:
         note("For the curves: castbook study --latest --report study.html")
 
@@ -141,11 +152,11 @@ def _show_summary(summary: "pd.DataFrame") -> None:
 
 
 def _span(low: float, high: float) -> str:
-    ends = (f"{end:,.0f}" if abs(end) >= 100 else f"{end:.3g}" for end in (low, high) if end == end)
+    ends = (figure(end) for end in (low, high) if end == end)
     return "–".join(dict.fromkeys(ends))
 
 
-def _show_family(family: "Family") -> None:
+def _show_family(family: "results.Family") -> None:
     typical = family.representative
     say(f"Family {family.family}, of size {family.size:,}", bold=True)
     say(f"Representative: {typical.part} {typical.name or ''}".rstrip())
@@ -153,14 +164,14 @@ def _show_family(family: "Family") -> None:
         say(f"Most have: {'; '.join(family.features)}")
     if family.ranges:
         say()
-        print_table(["measure", "low", "median", "high"], [(r.measure, r.low, r.median, r.high) for r in family.ranges])
+        print_records(family.ranges, "measure low median high")
     say()
-    print_table(["part", "name", "distance"], [(each.part, each.name, each.distance) for each in family.members])
+    print_records(family.members, "part name distance")
     if len(family.members) < family.size:
         note(f"{len(family.members):,} of {family.size:,} members")
 
 
-def _show_placement(placement: "Placement") -> None:
+def _show_placement(placement: "results.Placement") -> None:
     if nearest := placement.nearest:
         say(f"Nearest part, at distance {nearest.distance:.2f}: {nearest.part} {nearest.name or ''}".rstrip())
     if placement.outside:
@@ -172,7 +183,7 @@ def _show_placement(placement: "Placement") -> None:
     notes(placement.notes)
 
 
-def _show_study(study: "Study") -> None:
+def _show_study(study: "results.Study") -> None:
     say(f"Recommended: {study.algorithm} with k = {study.k:,}", bold=True)
     ks = ", ".join(map(str, study.options.ks))
     say(f"Borda points on {study.parts:,} parts at k = {ks}; best of {study.options.runs} runs")
@@ -180,6 +191,3 @@ def _show_study(study: "Study") -> None:
     if study.without_pca:
         say("\nWithout PCA")
         _show_study(study.without_pca)
-
-
-COMMANDS: list[click.Command] = [families, study]

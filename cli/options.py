@@ -10,17 +10,19 @@ import click
 if TYPE_CHECKING:
     from cbr import Castbook
 
-Command = Callable[..., Any]
+Decorator = Callable[..., Any]
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 NEW_FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 def open_book() -> "Castbook":
-    """The castbook that `--db` names, closed when the command ends."""
+    """The castbook that `--db` names, closed when the command ends. A model that it found behind is then refitted."""
     from cbr import Castbook
 
     root = click.get_current_context().find_root()
-    return root.with_resource(Castbook(root.params["db"]))
+    book = root.with_resource(Castbook(root.params["db"]))
+    root.call_on_close(book.refit_apart)
+    return book
 
 
 def number(text: str) -> float:
@@ -35,7 +37,9 @@ def number_or_text(text: str) -> float | str:
     return float(text) if re.fullmatch(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?", text) else text
 
 
-def pairs_option(*names: str, value: Callable[[str], Any] = number, metavar: str = "NAME=VALUE", help: str) -> Command:
+def pairs_option(
+    *names: str, value: Callable[[str], Any] = number, metavar: str = "NAME=VALUE", help: str
+) -> Decorator:
     """An option that is repeated as NAME=VALUE and arrives as a dict."""
 
     def parse(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> dict[str, Any]:
@@ -53,10 +57,10 @@ def pairs_option(*names: str, value: Callable[[str], Any] = number, metavar: str
     return click.option(*names, multiple=True, metavar=metavar, callback=parse, help=help)
 
 
-def together(*options: Command) -> Command:
+def together(*options: Decorator) -> Decorator:
     """Several options as one decorator."""
 
-    def decorate(command: Command) -> Command:
+    def decorate(command: Decorator) -> Decorator:
         for option in reversed(options):
             command = option(command)
         return command

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar
 
 import click
 
+from cbr.formatting import figure, spell_options
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -34,17 +36,12 @@ def emit_table(
         save_table(table, output)
     if as_json or not output:
         emit(table, as_json, show or print_frame)
-
-
-def emit_noted_table(
-    table: "pd.DataFrame", as_json: bool, output: Path | None, show: "Callable[[pd.DataFrame], None]"
-) -> None:
-    emit_table(table, as_json, output, show)
-    notes(table.attrs["notes"])
+    notes(table.attrs.get("notes", ()))
 
 
 def save_table(table: "pd.DataFrame", path: Path) -> None:
-    from cbr.export import MEDIA_TYPES, write_table
+    from cbr import write_table
+    from cbr.exporting.results import MEDIA_TYPES
 
     format: Any = path.suffix.lower().lstrip(".")
     if format not in MEDIA_TYPES:
@@ -60,9 +57,9 @@ def ending(path: Path, suffix: str) -> Path:
     return path
 
 
-def save_text(text: str, path: Path) -> None:
+def save_file(content: str | bytes, path: Path) -> None:
     with new_file(path) as stream:
-        stream.write(text.encode())
+        stream.write(content.encode() if isinstance(content, str) else content)
     note(f"Wrote {path}")
 
 
@@ -80,6 +77,14 @@ def new_file(path: Path) -> Iterator[BinaryIO]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def spelled(message: str) -> str:
+    """The message, with the options that it names written as this command's flags."""
+    params = click.get_current_context().command.params
+    return spell_options(
+        message, {param.name: param.opts[-1] for param in params if isinstance(param, click.Option)}.get
+    )
 
 
 def say(text: str = "", *, bold: bool = False) -> None:
@@ -101,6 +106,11 @@ def print_frame(table: "pd.DataFrame", rows: int = SCREENFUL) -> None:
     print_table([str(name) for name in head.columns], head.astype(object).where(head.notna(), None).to_numpy())
     if len(table) > rows:
         note(f"{rows} of {len(table):,} rows; --output FILE or --json gives them all")
+
+
+def print_records(records: Iterable[object], columns: str) -> None:
+    """The attributes that `columns` names, separated by spaces."""
+    print_table(columns.split(), [[getattr(record, name) for name in columns.split()] for record in records])
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -128,7 +138,7 @@ def _cell(value: Any) -> str:
     if value is None:
         return ""
     if isinstance(value, float):
-        return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+        return figure(value, 4)
     if isinstance(value, list | tuple):
         return "; ".join(map(_cell, value))
     return _CONTROL.sub(" ", str(value))

@@ -4,19 +4,21 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from cli.commands import castbook, runs
 from cli.options import condition_option, feature_option, json_option, measure_option, open_book, together
-from cli.output import emit, note, print_table, say
+from cli.output import emit, note, print_records, print_table, say
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from cbr.front.records import DeletedPart, Episode, EpisodeList, Part, PartList, Price
+    from cbr.records import results
 
 
 def _count(text: str) -> int | str:
     return text and click.INT(text)
 
 
+_PRICE_COLUMNS = "part price currency per supplier date quantity"
 revision_option = click.option("--revision", help="A revision other than the latest.")
 kind_argument = click.argument("kind", type=click.Choice(["defect", "cause", "cure"]))
 page_options = together(
@@ -46,7 +48,7 @@ quote_options = together(
 )
 
 
-@click.group()
+@castbook.group()
 def part() -> None:
     """List, show, add, correct or delete parts."""
 
@@ -54,26 +56,20 @@ def part() -> None:
 @part.command("list")
 @click.argument("search", default="")
 @page_options
-@json_option
-def list_parts(as_json: bool, **arguments: Any) -> None:
+@runs("parts")
+def list_parts(page: "results.PartList") -> None:
     """List all parts, or those with the words of SEARCH in their id or name."""
-
-    def show(page: "PartList") -> None:
-        print_table(
-            ["part", "revision", "name", "features"], [(p.part, p.revision, p.name, p.features) for p in page.parts]
-        )
-        note(f"{len(page.parts):,} of {page.total:,} parts")
-
-    emit(open_book().parts(**arguments), as_json, show)
+    print_records(page.parts, "part revision name features")
+    note(f"{len(page.parts):,} of {page.total:,} parts")
 
 
 @part.command("show")
 @click.argument("part")
 @revision_option
-@json_option
-def show_part(as_json: bool, **arguments: Any) -> None:
+@runs("part")
+def show_part(found: "results.Part") -> None:
     """Show one part."""
-    emit(open_book().part(**arguments), as_json, _show_part)
+    _show_part(found)
 
 
 @part.command("put")
@@ -94,28 +90,24 @@ def put_part(features: tuple[str, ...], measures: dict[str, float], as_json: boo
 @click.argument("part")
 @click.option("--revision", help="Delete this revision alone.")
 @click.option("--with-episodes", is_flag=True, help="Consent to deleting its episodes too.")
-@json_option
-def delete_part(as_json: bool, **arguments: Any) -> None:
+@runs("delete_part")
+def delete_part(gone: "results.DeletedPart") -> None:
     """Delete a part with its prices, demand and attachments."""
-
-    def show(gone: "DeletedPart") -> None:
-        what = f"revision {gone.revision} of {gone.part}" if gone.revision else gone.part
-        say(f"Deleted {what}" + (f", with episodes: {gone.episodes:,}" if gone.episodes else ""))
-
-    emit(open_book().delete_part(**arguments), as_json, show)
+    what = f"revision {gone.revision} of {gone.part}" if gone.revision else gone.part
+    say(f"Deleted {what}" + (f", with episodes: {gone.episodes:,}" if gone.episodes else ""))
 
 
-@click.command()
+@castbook.command()
 @episode_options
 @click.option("--id", "episode", help="Your own id for the episode.")
 @click.option("--create-part", is_flag=True, help="Add the part if it is not on record.")
-@json_option
-def record(as_json: bool, **arguments: Any) -> None:
+@runs("record")
+def record(new: "results.Episode") -> None:
     """Retain a new episode: a defect and its cure, or a sound run."""
-    emit(open_book().record(**arguments), as_json, lambda new: say(f"Recorded {new.episode}"))
+    say(f"Recorded {new.episode}")
 
 
-@click.group()
+@castbook.group()
 def episode() -> None:
     """List, show, change or delete episodes."""
 
@@ -126,54 +118,49 @@ def episode() -> None:
 @click.option("--cause")
 @click.option("--cure")
 @page_options
-@json_option
-def list_episodes(as_json: bool, **arguments: Any) -> None:
+@runs("episodes")
+def list_episodes(page: "results.EpisodeList") -> None:
     """List episodes, newest first."""
-
-    def show(page: "EpisodeList") -> None:
-        columns = ["episode", "date", "part", "revision", "defect", "cause", "cure", "outcome"]
-        print_table(columns, [[getattr(each, name) for name in columns] for each in page.episodes])
-        note(f"{len(page.episodes):,} of {page.total:,} episodes")
-
-    emit(open_book().episodes(**arguments), as_json, show)
+    print_records(page.episodes, "episode date part revision defect cause cure outcome")
+    note(f"{len(page.episodes):,} of {page.total:,} episodes")
 
 
 @episode.command("show")
 @click.argument("episode")
-@json_option
-def show_episode(episode: str, as_json: bool) -> None:
+@runs("episode")
+def show_episode(found: "results.Episode") -> None:
     """Show one episode."""
-    emit(open_book().episode(episode), as_json, _show_episode)
+    _show_episode(found)
 
 
 @episode.command("update")
 @click.argument("episode")
 @episode_options
-@json_option
-def update_episode(as_json: bool, **arguments: Any) -> None:
+@runs("update_episode")
+def update_episode(found: "results.Episode") -> None:
     """Change an episode, most often to give its --outcome. Empty text clears a field."""
-    emit(open_book().update_episode(**arguments), as_json, _show_episode)
+    _show_episode(found)
 
 
 @episode.command("delete")
 @click.argument("episode")
-@json_option
-def delete_episode(episode: str, as_json: bool) -> None:
+@runs("delete_episode")
+def delete_episode(gone: "results.Episode") -> None:
     """Delete an episode."""
-    emit(open_book().delete_episode(episode), as_json, lambda gone: say(f"Deleted {gone.episode}"))
+    say(f"Deleted {gone.episode}")
 
 
-@click.group()
+@castbook.group()
 def price() -> None:
     """List, add, correct or delete a part's quotes."""
 
 
 @price.command("list")
 @click.argument("part")
-@json_option
-def list_prices(part: str, as_json: bool) -> None:
+@runs("prices")
+def list_prices(found: "results.PriceList") -> None:
     """List a part's quotes."""
-    emit(open_book().prices(part), as_json, lambda found: _show_prices(found.prices))
+    print_records(found.prices, _PRICE_COLUMNS)
 
 
 @price.command("put")
@@ -181,31 +168,27 @@ def list_prices(part: str, as_json: bool) -> None:
 @click.argument("price", type=float)
 @quote_options
 @click.option("--per", default=1.0, help="How many pieces the price buys.")
-@json_option
-def put_price(as_json: bool, **arguments: Any) -> None:
+@runs("put_price")
+def put_price(quote: "results.Price") -> None:
     """Add a quote, or correct the one with this supplier, date, quantity and currency."""
-    emit(open_book().put_price(**arguments), as_json, lambda quote: _show_prices([quote]))
+    print_records([quote], _PRICE_COLUMNS)
 
 
 @price.command("delete")
 @click.argument("part")
 @quote_options
-@json_option
-def delete_price(as_json: bool, **arguments: Any) -> None:
+@runs("delete_price")
+def delete_price(gone: "results.Price") -> None:
     """Delete the quote with this supplier, date, quantity and currency."""
-    emit(
-        open_book().delete_price(**arguments),
-        as_json,
-        lambda gone: say(f"Deleted {gone.part}'s price of {gone.price:g}"),
-    )
+    say(f"Deleted {gone.part}'s price of {gone.price:g}")
 
 
-def _show_part(part: "Part") -> None:
+def _show_part(part: "results.Part") -> None:
     own = {"name": part.name, "revision": part.revision, "status": part.status, "features": "; ".join(part.features)}
     _show_facts(part.part, [*own.items(), *part.measures.items(), *part.attributes.items()])
 
 
-def _show_episode(episode: "Episode") -> None:
+def _show_episode(episode: "results.Episode") -> None:
     own = [(name, value) for name, value in vars(episode).items() if name not in ("episode", "conditions")]
     _show_facts(str(episode.episode), [*own, *episode.conditions.items()])
 
@@ -217,37 +200,45 @@ def _show_facts(title: str, facts: "Sequence[tuple[str, object]]") -> None:
             say(f"  {name}: {value}")
 
 
-def _show_prices(prices: "Sequence[Price]") -> None:
-    columns = ["part", "price", "currency", "per", "supplier", "date", "quantity"]
-    print_table(columns, [[getattr(quote, name) for name in columns] for quote in prices])
-
-
-@click.command()
+@castbook.command()
 @kind_argument
 @click.argument("search", default="")
 @click.option("--limit", default=25, help="Show this many.")
-@json_option
-def words(as_json: bool, **arguments: Any) -> None:
+@runs("words")
+def words(found: "results.WordList") -> None:
     """List the defects, causes or cures that episodes name, commonest first."""
-    emit(
-        open_book().words(**arguments),
-        as_json,
-        lambda found: print_table([arguments["kind"], "episodes"], [(w.word, w.episodes) for w in found.words]),
-    )
+    print_records(found.words, "word episodes")
 
 
-@click.command()
+@castbook.command()
 @kind_argument
 @click.argument("word")
-@json_option
-def links(as_json: bool, **arguments: Any) -> None:
+@runs("links")
+def links(found: "results.LinkList") -> None:
     """Show what episodes name together with one defect, cause or cure."""
-    columns = ["defect", "cause", "cure", "episodes", "worked", "failed", "unverified"]
-    emit(
-        open_book().links(**arguments),
-        as_json,
-        lambda found: print_table(columns, [[getattr(link, name) for name in columns] for link in found.links]),
-    )
+    print_records(found.links, "defect cause cure episodes worked failed unverified")
 
 
-COMMANDS: list[click.Command] = [part, record, episode, price, words, links]
+@castbook.command()
+@click.argument("kind", required=False, type=click.Choice(["feature", "defect", "cause", "cure"]))
+@click.argument("spelling", required=False)
+@click.argument("target", required=False)
+@click.option("--remove", is_flag=True, help="Let SPELLING stand for itself again.")
+@json_option
+def alias(kind: Any, spelling: str | None, target: str | None, remove: bool, as_json: bool) -> None:
+    """Read SPELLING as TARGET, without rewriting any record. With no arguments, list the aliases."""
+
+    def show(found: "results.AliasList") -> None:
+        print_table(
+            ["kind", "spelling", "read as"], [(each.kind, each.spelling, each.target) for each in found.aliases]
+        )
+
+    if kind is None and not remove:
+        emit(open_book().aliases(), as_json, show)
+    elif spelling is not None and remove and target is None:
+        emit(open_book().unalias(kind, spelling), as_json, lambda gone: say(f"{gone.spelling} stands for itself"))
+    elif spelling is not None and not remove and target is not None:
+        new = open_book().alias(kind, spelling, target)
+        emit(new, as_json, lambda new: say(f"{new.spelling} is read as {new.target}"))
+    else:
+        raise click.UsageError("give KIND SPELLING TARGET, or KIND SPELLING --remove")

@@ -1,19 +1,19 @@
 """Serving the castbook, and looking after its file."""
 
 import os
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from cli.commands import castbook, runs
 from cli.options import NEW_FILE, json_option, number, open_book
 from cli.output import emit, note, print_table, say
 
 if TYPE_CHECKING:
-    from cbr.front.upkeep import Checked, Health, Rebuilt
+    from cbr.upkeep import results
 
 
-@click.command()
+@castbook.command()
 @click.option("--host", default="127.0.0.1", help="Any address but loopback needs a token.")
 @click.option("--port", default=8750, type=click.IntRange(0, 65535), help="0 picks a free one.")
 def serve(host: str, port: int) -> None:
@@ -40,26 +40,22 @@ def _radii(ctx: click.Context, param: click.Parameter, text: str | None) -> list
         raise click.BadParameter(str(error)) from None
 
 
-@click.command()
+@castbook.command()
 @click.option("--radii", callback=_radii, metavar="R,R,…", help="Of the tree's levels; at first 0.85,0.65,0.45,0.25.")
 @click.option("--passes", type=int, help="How often a cluster's parts are presented at most; at first 3.")
-@json_option
-def rebuild(radii: list[float] | None, passes: int | None, as_json: bool) -> None:
+@runs("rebuild")
+def rebuild(rebuilt: "results.Rebuilt") -> None:
     """Make the index, the tree and the risk model afresh."""
-
-    def show(rebuilt: "Rebuilt") -> None:
-        say(f"Indexed {rebuilt.parts:,} parts with {rebuilt.features:,} features")
-        print_table(["radius", "clusters"], [(level.radius, level.clusters) for level in rebuilt.levels])
-
-    emit(open_book().rebuild(radii, passes), as_json, show)
+    say(f"Indexed {rebuilt.parts:,} parts with {rebuilt.features:,} features")
+    print_table(["radius", "clusters"], [(level.radius, level.clusters) for level in rebuilt.levels])
 
 
-@click.command()
+@castbook.command()
 @json_option
 def check(as_json: bool) -> None:
     """Verify the file, and the derived data against the records."""
 
-    def show(checked: "Checked") -> None:
+    def show(checked: "results.Checked") -> None:
         for problem in checked.problems:
             say(f"Restore a backup: {problem}")
         for problem in checked.derived_problems:
@@ -72,25 +68,18 @@ def check(as_json: bool) -> None:
     click.get_current_context().exit(not checked.ok)
 
 
-@click.command()
-@click.argument("file", type=NEW_FILE)
-@json_option
-def backup(file: Path, as_json: bool) -> None:
+@castbook.command()
+@click.argument("path", metavar="FILE", type=NEW_FILE)
+@runs("backup")
+def backup(copy: "results.Backup") -> None:
     """Copy the castbook to a new FILE, even while it is in use."""
-    emit(open_book().backup(file), as_json, lambda copy: say(f"Wrote {copy.path} ({copy.size / 1e6:,.1f} MB)"))
+    say(f"Wrote {copy.path} ({copy.size / 1e6:,.1f} MB)")
 
 
-@click.command()
-@json_option
-def health(as_json: bool) -> None:
+@castbook.command()
+@runs("health")
+def health(health: "results.Health") -> None:
     """Show the versions, and how fresh the derived data is."""
-
-    def show(health: "Health") -> None:
-        say(f"Castbook {health.version}, format {health.format}, records at version {health.records_version:,}")
-        if health.derived:
-            print_table(["derived", "changes behind"], [(each.name, each.changes_behind) for each in health.derived])
-
-    emit(open_book().health(), as_json, show)
-
-
-COMMANDS: list[click.Command] = [serve, rebuild, check, backup, health]
+    say(f"Castbook {health.version}, format {health.format}, records at version {health.records_version:,}")
+    if health.derived:
+        print_table(["derived", "changes behind"], [(each.name, each.changes_behind) for each in health.derived])

@@ -2,55 +2,46 @@
 
 import numpy as np
 
-from memory.catalogue import Catalogue
-from memory.cataloguer import stored_catalogue
+from memory.catalogue import CATALOGUE
+from memory.derived.cache import Cache
 from memory.designs import Designs
-from memory.segment import Segment
 from memory.store.changes import changes_since
 from memory.store.database import Connection
-from memory.store.derived import damaged_derived
+from memory.store.derived import derived_lags, read_derived
 from memory.store.designs import read_designs
-from memory.tree.clusters import SLACK, ClusterTree, spread
+from memory.tree.clusters import SLACK, ClusterTree
 
 
-def derived_problems(db: Connection) -> list[str]:
-    problems = [f"the stored {name} is damaged" for name in damaged_derived(db)]
-    if (catalogue := stored_catalogue(db)) is not None:
-        if not _agrees(catalogue, read_designs(db), set(changes_since(db, catalogue.version, "parts") or ())):
+def derived_problems(db: Connection, cache: Cache) -> list[str]:
+    problems = [f"the stored {name} is damaged" for name, _ in derived_lags(db) if not read_derived(db, name)]
+    if stored := cache.stored(db, CATALOGUE):
+        catalogue, version = stored
+        changed = changes_since(db, version, "parts")
+        if changed is not None and not _agrees(catalogue.index.base.designs, read_designs(db), changed):
             problems.append("the stored index disagrees with the parts")
-        if not _is_sound(catalogue.snapshot.tree, catalogue.snapshot.segment):
+        if not _is_sound(catalogue.tree, catalogue.index.base.designs):
             problems.append("the stored tree has a part outside its cluster")
     return problems
 
 
-def _agrees(catalogue: Catalogue, designs: Designs, changed: set[str]) -> bool:
+def _agrees(indexed: Designs, recorded: Designs, changed: frozenset[str]) -> bool:
     """Compares the parts that have not changed since the snapshot; the others are read from the records anyway."""
-    segment = catalogue.snapshot.segment
-    arrays = segment.index.arrays
-    old = np.array([place for place in range(len(segment)) if segment.parts[place] not in changed], np.int64)
-    new = np.array([place for place, part in enumerate(designs.parts) if part not in changed], np.int64)
-    labels = [(segment.parts[place], segment.names[place] or None, segment.ids[place]) for place in old.tolist()]
-    if labels != [(designs.parts[place], designs.names[place], designs.ids[place]) for place in new.tolist()]:
-        return False
-    old_sizes, new_sizes = np.diff(arrays.starts)[old], np.diff(designs.starts)[new]
-    renumbered = np.array([segment.index.feature_ids.get(key, -1) for key in designs.feature_keys], np.int32)
-    stored, blank = dict(zip(segment.index.scales, arrays.values[:, old], strict=True)), np.full(len(old), np.nan)
-    fresh = {name: values[new] for name, values in designs.measures.items()}
+    old, new = (
+        each.select(np.flatnonzero([part not in changed for part in each.parts])) for each in (indexed, recorded)
+    )
+    blank = np.full(len(old), np.nan)
+    measures = ((old.measures.get(name, blank), new.measures.get(name, blank)) for name in old.measures | new.measures)
     return (
-        np.array_equal(old_sizes, new_sizes)
-        and np.array_equal(
-            arrays.features[spread(arrays.starts[old], old_sizes)],
-            renumbered[designs.features[spread(designs.starts[new], new_sizes)]],
-        )
-        and all(np.array_equal(stored.get(n, blank), fresh.get(n, blank), equal_nan=True) for n in stored | fresh)
+        (list(old.parts), list(old.names)) == (list(new.parts), [name or "" for name in new.names])
+        and np.array_equal([old.ids, old.hashes.view(np.int64)], [new.ids, new.hashes.view(np.int64)])
+        and all(np.array_equal(*pair, equal_nan=True) for pair in measures)
     )
 
 
-def _is_sound(tree: ClusterTree, segment: Segment) -> bool:
+def _is_sound(tree: ClusterTree, designs: Designs) -> bool:
     from scipy.sparse import csr_array
 
-    arrays, width = segment.index.arrays, len(segment.feature_names)
-    sets = csr_array((np.ones(len(arrays.features), bool), arrays.features, arrays.starts), (len(segment), width))
+    sets, width = designs.feature_matrix().astype(bool), len(designs.feature_keys)
     centres = csr_array((np.ones(len(tree.centres), bool), tree.centres, tree.centre_starts), (len(tree.sizes), width))
     centres = centres.sorted_indices()
     for level, radius in enumerate(tree.radii[1:], 1):
@@ -60,4 +51,4 @@ def _is_sound(tree: ClusterTree, segment: Segment) -> bool:
         either = np.diff(members.indptr) + np.diff(own.indptr) - both
         if (either - both > (radius + SLACK) * either).any():
             return False
-    return np.array_equal(np.sort(tree.members), np.arange(len(segment)))
+    return np.array_equal(np.sort(tree.members), np.arange(len(designs)))

@@ -3,38 +3,40 @@
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from llvmlite import ir
 from numba import njit, types
 from numba.core import cgutils, event
-from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
 from numba.extending import intrinsic
 
 from memory.progress import stage
+from memory.source import source_digest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-class _LightCache(FunctionCache):
-    """Numba's cache on disk, less one step: it readies the whole compiler before it loads a finished function.
-
-    That takes a third of a second, a large share of a command's time, and finished code needs only the runtime.
-    """
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        rtsys.initialize(target_context)
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(sig, target_context)
-
-
 def kernel(function: Function) -> Function:
     """Compile `function`. Nothing checks its bounds, so its caller must; division by zero gives inf or NaN."""
-    compiled = njit(nogil=True, error_model="numpy")(function)
-    with suppress(RuntimeError):  # no folder for a cache can be written, so each process compiles anew
-        compiled._cache = _LightCache(function)  # type: ignore[attr-defined]
+    # Numba checks only the kernel's own file, and would miss a changed helper or constant. It names its cache files
+    # after the function, so this name ties them to the whole source.
+    function.__qualname__ += f"_{source_digest()}"
+    try:
+        compiled = njit(nogil=True, error_model="numpy", cache=True)(function)
+    except RuntimeError:  # no folder for a cache can be written, so each process compiles again
+        return cast(Function, njit(nogil=True, error_model="numpy")(function))
+    _remove_outdated_code(compiled.stats.cache_path)
     return cast(Function, compiled)
+
+
+@cache
+def _remove_outdated_code(folder: str) -> None:
+    for path in Path(folder).glob("*.nb[ic]"):
+        if source_digest() not in path.name:
+            with suppress(OSError):
+                path.unlink()
 
 
 def inlined(function: Function) -> Function:

@@ -1,9 +1,10 @@
 """Many designs as arrays: the form in which searches, models and analyses take them."""
 
-from collections.abc import Mapping
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
 SIDES = ("length", "width", "height")
 _COMMERCIAL = frozenset({"price", "cost", "spend", "quantity", "qty", "moq", "usage", "demand", "stock"})
 Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Flags = NDArray[np.bool_]
 Value = TypeVar("Value", float, NDArray[np.float64])
 
 
@@ -26,8 +29,8 @@ class Designs:
     """
 
     ids: NDArray[np.int64]
-    parts: list[str]
-    names: list[str | None]
+    parts: Sequence[str]
+    names: Sequence[str | None]
     feature_keys: list[str]
     feature_names: list[str]
     starts: NDArray[np.int64]
@@ -44,8 +47,15 @@ class Designs:
         np.add.at(counts, self.features, 1)  # bincount would first copy them all as 64-bit numbers
         return counts
 
-    def features_of(self, row: int) -> list[str]:
-        return [self.feature_names[f] for f in self.features[self.starts[row] : self.starts[row + 1]].tolist()]
+    @cached_property
+    def hashes(self) -> NDArray[np.uint64]:
+        """Equal for designs with the same features and physical measures."""
+        rows = np.repeat(np.arange(len(self)), np.diff(self.starts))
+        total = np.bincount(rows, word_hashes(self.feature_keys)[self.features], len(self)).astype(np.uint64)
+        for name, values in physical(self.measures).items():
+            bits = np.nan_to_num(values).view(np.uint64)
+            total += ~np.isnan(values) * (((bits ^ bits >> 32) + 1) * np.uint64(2 * word_hashes([name])[0] + 1))
+        return total
 
     def measures_of(self, row: int) -> dict[str, float]:
         return {name: float(values[row]) for name, values in self.measures.items() if not np.isnan(values[row])}
@@ -96,3 +106,13 @@ def with_derived(measures: Mapping[str, Value]) -> dict[str, Value]:
 def is_commercial(measure: str) -> bool:
     """Whether a measure tells how a part is bought or used, rather than what it is like."""
     return not _COMMERCIAL.isdisjoint(measure.split("_"))
+
+
+def physical(measures: Mapping[str, Any]) -> dict[str, Any]:
+    """The measures that tell what a part is like, without those that tell how it is bought or used."""
+    return {name: value for name, value in measures.items() if not is_commercial(name)}
+
+
+def word_hashes(words: Iterable[str]) -> Floats:
+    """Whole numbers below 2³², so that their sums are exact in any order."""
+    return np.array([zlib.crc32(word.encode()) for word in words], np.float64)

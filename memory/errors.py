@@ -53,3 +53,11 @@ class StoreError(CastbookError):
     """The file is no castbook, is damaged, or cannot be written."""
 
     code = "store_unavailable"
+
+
+class BusyError(StoreError):
+    """Another writer did not finish in time."""
+
+
+class ReadOnlyError(StoreError):
+    """The file can be read, but not written."""

@@ -4,6 +4,7 @@ import datetime
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, get_args
 
 import numpy as np
@@ -229,3 +230,23 @@ def check_price(price: Price) -> Price:
         date=check_date(price.date),
         currency=currency and currency.upper(),
     )
+
+
+@dataclass(frozen=True)
+class DemandBlock:
+    """All entries of one grain and kind: part `rows[i]` has entries `bounds[i]` to `bounds[i + 1]`, oldest first.
+
+    A NaN quantity says that the period is unknown. A period without an entry is unknown too, but in a block of
+    `transactions` it had no demand if it lies between the block's first and last entry, of whichever part.
+    """
+
+    grain: Grain
+    transactions: bool
+    rows: NDArray[np.int64]
+    bounds: NDArray[np.int64]
+    periods: NDArray[np.int32]
+    quantities: NDArray[np.float64]
+
+    @cached_property
+    def span(self) -> range:
+        return range(self.periods[self.bounds[:-1]].min(), self.periods[self.bounds[1:] - 1].max() + 1)

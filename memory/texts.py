@@ -1,11 +1,14 @@
 """Many short strings held as one, so that a million ids load at once and take little memory."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 
 def position(ascending: Any, wanted: object) -> int | None:
@@ -14,24 +17,25 @@ def position(ascending: Any, wanted: object) -> int | None:
     return place if place < len(ascending) and ascending[place] == wanted else None
 
 
-class Texts:
-    def __init__(self, bundle: Mapping[str, Any], name: str) -> None:
-        self._text = bundle[f"{name} text"].tobytes().decode()
-        self._starts = bundle[f"{name} starts"].data
+@dataclass(frozen=True, eq=False)
+class Texts(Sequence[str]):
+    text: str
+    starts: NDArray[np.uint32]
 
-    @staticmethod
-    def bundle(name: str, texts: Sequence[str]) -> dict[str, Any]:
+    @classmethod
+    def of(cls, texts: Sequence[str]) -> "Texts":
         lengths = np.fromiter(map(len, texts), np.uint32, len(texts))
-        return {
-            f"{name} text": np.frombuffer("".join(texts).encode(), np.uint8),
-            f"{name} starts": np.append(np.uint32(0), lengths.cumsum(dtype=np.uint32)),
-        }
+        return cls("".join(texts), np.append(np.uint32(0), lengths.cumsum(dtype=np.uint32)))
+
+    @cached_property
+    def _starts(self) -> memoryview:
+        return self.starts.data  # gives plain ints, several times quicker than numpy does
 
     def __len__(self) -> int:
-        return len(self._starts) - 1
+        return len(self.starts) - 1
 
     def __iter__(self) -> Iterator[str]:
-        return (self._text[start:end] for start, end in pairwise(self._starts))
+        return (self.text[start:end] for start, end in pairwise(self._starts))
 
-    def __getitem__(self, place: int) -> str:
-        return self._text[self._starts[place] : self._starts[place + 1]]
+    def __getitem__(self, place: Any) -> Any:
+        return self.text[self._starts[place] : self._starts[place + 1]]

@@ -1,20 +1,15 @@
 """When two spellings are the same word."""
 
-import difflib
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import pairwise
 from typing import Literal
 
-import numpy as np
-
-from memory import atlas
+from memory import defect_names
 
 Kind = Literal["feature", "defect", "cause", "cure"]
-_SHORTLIST = 30
 
 
 @lru_cache(maxsize=1 << 17)
@@ -31,37 +26,21 @@ def measure_name(text: str) -> str:
 
 
 def nearest_spellings(word: str, known: Iterable[str], limit: int = 3) -> tuple[str, ...]:
-    """The known words that `word` may be a slip for, or a piece of, likeliest first."""
-    wanted = fold(word)
-    spellings = {fold(name): name for name in _shortlist(wanted, list(known))}
-    shortlist = list(spellings)
-    close = difflib.get_close_matches(wanted, shortlist, limit, cutoff=0.7)
-    close += [key for key in shortlist if len(wanted) > 2 and wanted in key and key not in close]
-    return tuple(spellings[key] for key in close[:limit])
+    """The known words that `word` may be a misspelling or a piece of, likeliest first."""
+    from rapidfuzz import fuzz, process
 
-
-def _shortlist(wanted: str, known: list[str]) -> list[str]:
-    """The words with most pairs of letters in common, since difflib takes seconds over a large vocabulary."""
-    if len(known) <= _SHORTLIST:
-        return known
-    letters, own = (
-        np.frombuffer(text.encode("utf-16-le", "replace"), np.uint16)
-        for text in ("\0".join(known).casefold() + "\0\0", wanted)
-    )
-    ends = np.flatnonzero(letters == 0)[: len(known)]
-    shared = np.zeros(len(known), np.int64)
-    for first, second in set(pairwise(own[:_SHORTLIST].tolist())):
-        places = np.flatnonzero((letters[:-1] == first) & (letters[1:] == second))
-        shared[np.searchsorted(ends, places).clip(max=len(known) - 1)] += 1
-    unlikeness = np.abs(np.diff(ends, prepend=-1) - 1 - len(own)) - shared * 2**20
-    return [known[place] for place in np.argsort(unlikeness, kind="stable")[:_SHORTLIST]]
+    wanted, names = fold(word), sorted(known)
+    keys = [name.casefold() for name in names]
+    close = [place for *_, place in process.extract(wanted, keys, scorer=fuzz.ratio, limit=limit, score_cutoff=70)]
+    longer = sorted((place for place, key in enumerate(keys) if wanted in key), key=lambda place: len(keys[place]))
+    return tuple(names[place] for place in dict.fromkeys(close + longer * (len(wanted) > 2)))[:limit]
 
 
 @dataclass(frozen=True)
 class Vocabulary:
     """The user's aliases: for each kind of word, a folded spelling and the spelling it stands for.
 
-    The names of one defect in `atlas` are merged too, except a spelling that is an alias of itself.
+    The names of one defect in `defect_names` are merged too, except a spelling that is an alias of itself.
     """
 
     aliases: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
@@ -74,6 +53,6 @@ class Vocabulary:
     def key(self, kind: Kind, text: str) -> str:
         """Equal for all spellings of one word."""
         folded = fold(self.spelling(kind, text))
-        if kind == "defect" and folded not in self.aliases.get(kind, ()) and (listed := atlas.look_up(folded)):
+        if kind == "defect" and folded not in self.aliases.get(kind, ()) and (listed := defect_names.look_up(folded)):
             return listed[0].upper()  # no folded word has capitals, so one that is kept apart cannot collide with it
         return folded

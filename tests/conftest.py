@@ -1,3 +1,4 @@
+import shutil
 import time
 
 import pytest
@@ -5,6 +6,7 @@ from click.testing import CliRunner
 from hypothesis import settings
 
 from cbr import Castbook
+from tests.predict.shops import ruled_shop, stock
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -41,7 +43,7 @@ def finish(client):
 @pytest.fixture
 def run(book):
     """Run a command on `book`. It must exit with `code`, and never with a traceback."""
-    from cli.main import castbook
+    from cli.commands import castbook
 
     def run(*arguments, code=0, **options):
         result = CliRunner().invoke(
@@ -76,3 +78,17 @@ def sample_file(tmp_path_factory):
         book.load_sample()
         book.rebuild()
     return book.path
+
+
+@pytest.fixture(scope="session")
+def fitted_file(tmp_path_factory):
+    with Castbook(tmp_path_factory.mktemp("shop") / "shop.db") as book:
+        stock(book, *ruled_shop()).refit()
+    return book.path
+
+
+@pytest.fixture
+def shop(book, fitted_file):
+    """`book`, holding the ruled shop with its model fitted."""
+    shutil.copy(fitted_file, book.path)
+    return book

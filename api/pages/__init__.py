@@ -1,24 +1,22 @@
 """The pages: `Castbook`'s answers rendered on the server, with nothing loaded from other hosts."""
 
 import mimetypes
+from collections.abc import Iterable
 
 from flask import Blueprint, Flask, g, render_template, request
 
 from api.errors import Problem
 from api.pages import addresses, files, wording
 from api.pages.drafts import Drafts
-from api.pages.views import VIEWS
-from api.pages.waiting import Analyses
-
-pages = Blueprint("pages", __name__, template_folder="templates", static_folder="static")
-for view in VIEWS:
-    pages.register_blueprint(view.views)
 
 
-def register_pages(app: Flask) -> None:
+def register_pages(app: Flask, views: Iterable[Blueprint]) -> None:
+    pages = Blueprint("pages", __name__, template_folder="templates", static_folder="static")
+    for each in views:
+        pages.register_blueprint(each)
     # Windows's registry may call scripts plain text, and a browser would then refuse them.
     mimetypes.add_type("text/javascript", ".js")
-    app.extensions.update(analyses=Analyses(), drafts=Drafts())
+    app.extensions["drafts"] = Drafts()
     app.jinja_env.globals.update(addresses.GLOBALS, **wording.GLOBALS, may_write=lambda: g.may_write)
     app.jinja_env.filters.update(wording.FILTERS, shown_rows=files.shown_rows)
     app.register_blueprint(pages)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from cbr import NotFoundError
-from cbr.intake.terms import TableName, Upload
+from cbr.importing.results import TableName, Upload
 
 MOST_KEPT = 4
 

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING
 
 from flask import Response
 
-from api.operations import respond_with_table
 from api.pages import forms
-from cbr.schemas import Table, table_page
+from api.routing import SVG, inert, respond_with_table
+from cbr.schemas import TablePage, table_page
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 FORMAT = "<any(csv, xlsx):format>"
 
 
-def shown_rows(table: "pd.DataFrame", limit: int = forms.PAGE_ROWS, offset: int | None = None) -> Table:
+def shown_rows(table: "pd.DataFrame", limit: int = forms.PAGE_ROWS, offset: int | None = None) -> TablePage:
     """Rows as plain values: by default, those that the `offset` in this page's address asks for."""
     return table_page(table, forms.whole("offset", 0) if offset is None else offset, limit)
 
@@ -24,6 +24,4 @@ def download(table: "pd.DataFrame", name: str, format: str) -> Response:
 
 
 def plot(svg: str) -> Response:
-    """matplotlib styles its shapes inline, so a plot has a policy of its own, under which nothing can run."""
-    policy = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox"
-    return Response(svg, mimetype="image/svg+xml", headers={"Content-Security-Policy": policy})
+    return inert(Response(svg, mimetype=SVG))

@@ -9,20 +9,20 @@ from jinja2 import Undefined
 
 from api.context import current_book
 from api.pages.forms import PAGE_ROWS
-from cbr.wording import counted
+from cbr import formatting
+from cbr.formatting import UNITS, counted
 
 USUAL_MEASURES = ("length", "width", "height", "weight")
-UNITS = {"weight": "kg", "length": "mm", "width": "mm", "height": "mm", "volume": "mm³", "density": "g/cm³"}
 CONFIRMATIONS = {
     "saved": "Saved.",
     "deleted": "Deleted.",
     "attached": "Attached.",
     "recorded": "Recorded. Every answer now takes it into account.",
 }
-_OPTION = re.compile(
-    r"(?<= )--(column|decimal|date-order|sheet|encoding|skip-bad-rows|create-parts|complete)\b"
-    r"(?: NAME=\w+| point or --decimal comma| [dmy]{3}(?:\|[dmy]{3})+)?"
+_FIELDS = {"columns": "Role", "with_episodes": "I accept that its episodes go too"} | dict.fromkeys(
+    ("decimal", "date_order", "sheet", "encoding", "skip_bad_rows", "create_parts", "unit"), ""
 )
+"""The options that messages name, with the label of each one's field where that is not its name."""
 
 
 def is_blank(value: Any) -> bool:
@@ -35,8 +35,7 @@ def number(value: Any) -> str:
         return ""
     if not isinstance(value, Real):
         return str(value)
-    size = abs(float(value))
-    return (f"{value:,.0f}" if 1000 <= size < 1e15 else f"{value:.4g}").replace("-", "−")
+    return formatting.figure(float(value), 4).replace("-", "−")
 
 
 def rough(value: Any) -> str:
@@ -45,16 +44,11 @@ def rough(value: Any) -> str:
 
 
 def money(value: Any) -> str:
-    if is_blank(value):
-        return ""
-    return f"{value:,.2f}" if value == 0 or abs(value) >= 0.1 else number(value)
+    return "" if is_blank(value) else formatting.money(value)
 
 
 def percent(share: Any) -> str:
-    """Never 0% or 100% for what only rounds to it."""
-    if is_blank(share):
-        return ""
-    return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:,.0%}".replace("-", "−")
+    return "" if is_blank(share) else formatting.percent(share).replace("-", "−")
 
 
 def editable(value: Any) -> str:
@@ -69,11 +63,11 @@ def label(name: str) -> str:
 
 
 def sentence(text: str) -> str:
-    """A message that was worded for a terminal, as a sentence that names a form's fields in place of options.
+    """A message as a sentence, in which options have the names of the form's fields.
 
     It gets a capital only if it starts with a plain word, and not with an id or a file's name.
     """
-    text = _OPTION.sub(lambda found: f"“{'Role' if found[1] == 'column' else label(found[1].replace('-', ' '))}”", text)
+    text = formatting.spell_options(text, lambda name: f"“{_FIELDS[name] or label(name)}”" if name in _FIELDS else None)
     if re.match(r"[a-z]+:? ", text):
         text = text[0].upper() + text[1:]
     return text if text.endswith((".", "?", "!")) else f"{text}."

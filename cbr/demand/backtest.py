@@ -6,13 +6,13 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from cbr.demand.directions import Rule
+from cbr.demand.grouping import group_parts
+from cbr.demand.history import DemandHistory
 from cbr.demand.model import NORMAL_WIDTH, forecast_demand, is_intermittent
-from memory.demand.directions import Rule
-from memory.demand.groups import group_parts
-from memory.demand.history import History
-from memory.demand.periods import period_names
 from memory.designs import Floats
 from memory.errors import InputError
+from memory.periods import period_names
 from memory.progress import stage
 
 METHODS = ("castbook", "without groups", "naive", "seasonal naive")
@@ -20,7 +20,7 @@ MOST_PARTS = 20_000
 _SHORTEST_PAST = 4
 
 
-def backtest(history: History, horizon: int | None, origins: int) -> pd.DataFrame:
+def backtest(history: DemandHistory, horizon: int | None, origins: int) -> pd.DataFrame:
     """A row for each method and kind of part. The origins lie half a horizon apart, the last a horizon from the end."""
     periods, notes = history.demand.shape[1], list(history.notes)
     horizon = horizon or max(min(12, periods // 4), 1)
@@ -60,7 +60,7 @@ def naive(demand: Floats, lag: int, horizon: int) -> Floats:
     return np.stack([forecast, np.maximum(forecast - reach, 0), forecast + reach])
 
 
-def _score(past: History, actual: Floats) -> Iterator[tuple[str, pd.DataFrame]]:
+def _score(past: DemandHistory, actual: Floats) -> Iterator[tuple[str, pd.DataFrame]]:
     """A part is scored where its past varies, since that is the scale of RMSSE, and some of its future is known."""
     demand, horizon = past.demand, actual.shape[1]
     scale = _mean_square(np.diff(demand))

@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from cbr.demand.directions import Rule
 from cbr.demand.lifetime import present_life
 from cbr.demand.seasons import seasonal_factors
 from cbr.demand.smoothers import smooth
-from memory.demand.directions import Rule
 from memory.designs import Floats
 from memory.progress import stage
 

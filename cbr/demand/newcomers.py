@@ -1,13 +1,13 @@
 """A part without demand of its own borrows from the most similar parts that have some."""
 
-from collections.abc import Iterator, Set
+from collections.abc import Set
 
-from cbr.demand.answers import Lender
-from memory.catalogue import Catalogue
-from memory.designs import is_commercial
+import numpy as np
+
+from cbr.demand.results import Lender
+from memory.index.incremental import DesignIndex
+from memory.index.similarity import Query
 from memory.progress import stage
-from memory.search.similarity import Query
-from memory.segment import Segment
 
 LENDERS = 5
 MOST_BORROWERS = 20_000
@@ -19,44 +19,28 @@ _SHARPNESS = 4
 class Lending:
     """Searches one state of the catalogue among the parts with `history`."""
 
-    def __init__(self, catalogue: Catalogue, history: Set[str]) -> None:
-        self._catalogue, self._history = catalogue, history
-        base = catalogue.snapshot.segment
-        self._among = base.index.mask([design for design, part in enumerate(base.parts) if part in history])
+    def __init__(self, index: DesignIndex, history: Set[str]) -> None:
+        self._index, self._parts = index, [part for segment, _ in index.segments() for part in segment.parts]
+        self._has_history = np.array([part in history for part in self._parts], bool)
+        self._among = index.mask(np.flatnonzero(self._has_history))
 
     def lenders(self, part: str) -> list[Lender]:
         """Most similar first; none if no part with history is a precedent for this one."""
-        catalogue = self._catalogue
-        segment = catalogue.recent if part in catalogue.changed else catalogue.snapshot.segment
-        if not segment or (design := segment.find(part)) is None:
-            return []
-        query = _query(segment, design)
+        query = next(map(self._index.query_of, self._index.designs_of(part)), Query())
         if not query.features and not query.measures:
             return []
-        hits = catalogue.search(query, LENDERS + len(catalogue.recent or ()), self._among)
-        named = ((found.parts[row], similarity) for similarity, found, row in hits if similarity >= query.precedent)
-        nearest = [(name, similarity) for name, similarity in named if name in self._history][:LENDERS]
+        hits = zip(*self._index.search(query, LENDERS, self._among), strict=True)
+        nearest = [(self._parts[design], similarity) for design, similarity in hits if similarity >= query.precedent]
         total = sum(similarity**_SHARPNESS for _, similarity in nearest)
         return [Lender(name, similarity, similarity**_SHARPNESS / total) for name, similarity in nearest]
 
     def for_all(self) -> tuple[dict[str, list[Lender]], int]:
         """The lenders of every part that needs and has some, and the number of parts that go without."""
-        lacking, found = list(self._lacking()), {}
-        if self._history and len(lacking) <= MOST_BORROWERS:
+        lacking, found = [self._parts[design] for design in np.flatnonzero(self._index.live & ~self._has_history)], {}
+        if self._has_history.any() and len(lacking) <= MOST_BORROWERS:
             with stage("Finding similar parts for those without demand", len(lacking)) as advance:
                 for part in lacking:
                     if lenders := self.lenders(part):
                         found[part] = lenders
                     advance(1)
         return found, len(lacking) - len(found)
-
-    def _lacking(self) -> Iterator[str]:
-        base, *recent = self._catalogue.segments
-        yield from (part for part in base.parts if part not in self._history and part not in self._catalogue.changed)
-        yield from (part for segment in recent for part in segment.parts if part not in self._history)
-
-
-def _query(segment: Segment, design: int) -> Query:
-    values = zip(segment.index.scales, segment.index.arrays.values[:, design].tolist(), strict=True)
-    measures = {name: value for name, value in values if value == value and not is_commercial(name)}
-    return Query(sorted(segment.keys(design)), measures)

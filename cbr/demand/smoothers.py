@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cbr.demand.averaging import model_weights
+from cbr.demand.history import YEARS_READ
 from memory.compiled import kernel
-from memory.demand.history import YEARS_READ
 from memory.designs import Floats
 
 _LEVEL_NOISES = (0, 0.004, 0.03, 0.2, 2)

@@ -6,17 +6,19 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from cbr.demand.answers import ConvertedGroup, ConvertedSeries, or_none
-from cbr.demand.groups import about, text_column
-from memory.demand.conversion import SIGNAL_LIMIT, Conversion, Errors, Negatives, convert, correct_negatives, errors
-from memory.demand.groups import Grouping
-from memory.demand.history import History
+from cbr.demand.conversion import SIGNAL_LIMIT, Conversion, Errors, Negatives, convert, correct_negatives, errors
+from cbr.demand.grouping import Grouping
+from cbr.demand.history import DemandHistory
+from cbr.demand.results import ConvertedGroup, ConvertedSeries, or_none
+from cbr.demand.tables import about, text_column
 
 STAGES = ("before", "after")
 _BLOCK = 20_000
 
 
-def errors_by_part(history: History, grouping: Grouping, conversion: Conversion, negatives: Negatives) -> pd.DataFrame:
+def errors_by_part(
+    history: DemandHistory, grouping: Grouping, conversion: Conversion, negatives: Negatives
+) -> pd.DataFrame:
     """Each member against its basis, and each unmatched part against the closest one. Bases have no row."""
     rows = np.flatnonzero((grouping.closest >= 0) & (grouping.closest != np.arange(len(history.parts))))
     bases, matched = grouping.closest[rows], grouping.matched[rows]
@@ -48,7 +50,7 @@ def errors_by_group(by_part: pd.DataFrame) -> pd.DataFrame:
 
 
 def converted_group(
-    history: History, rows: Sequence[int], periods: int, conversion: Conversion, negatives: Negatives
+    history: DemandHistory, rows: Sequence[int], periods: int, conversion: Conversion, negatives: Negatives
 ) -> ConvertedGroup:
     """The first of `rows` is the basis."""
     before = history.demand[rows, -periods:]

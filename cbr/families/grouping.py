@@ -1,34 +1,37 @@
-"""Finding the families, and describing them in the form in which they are stored."""
+"""Finding the families, and describing them."""
 
-from collections.abc import Callable
+import zlib
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from cbr.families.algorithms.default import choose_k
+from cbr.families.algorithms.fcm import memberships
+from cbr.families.algorithms.indices import silhouette, squared_errors
+from cbr.families.algorithms.nearest import Labels
+from cbr.families.algorithms.registry import ALGORITHMS, check_fits, cluster
+from cbr.families.algorithms.space import Partition, cluster_means
+from cbr.families.algorithms.ward import ward_merges
+from cbr.families.clustering import Clustering
+from cbr.families.ids import carry_ids
+from cbr.families.inputs import ClusteringInput, prepare_input
 from cbr.families.options import FamilyOptions
-from cbr.families.survey import Survey, survey
-from memory.clustering.algorithms import ALGORITHMS, check_fits, cluster
-from memory.clustering.default import choose_k
-from memory.clustering.fcm import memberships
-from memory.clustering.indices import silhouette, squared_errors
-from memory.clustering.nearest import Labels
-from memory.clustering.space import Partition, cluster_means
-from memory.clustering.ward import ward_merges
 from memory.designs import Designs, Floats
 from memory.progress import stage
-from memory.store.derived import Bundle
 
 _COMMON_FEATURES = 8
 _LANDMARKS = 50
 
 
-def find_families(designs: Designs, options: FamilyOptions, number: Callable[[list[str], Labels], Labels]) -> Bundle:
-    """The bundle that `StoredFamilies` reads. `number` gives the id of each label, from the parts and their labels."""
-    found = survey(designs, options, may_use_gower=not options.algorithm or ALGORITHMS[options.algorithm].paired)
+def group_into_families(designs: Designs, options: FamilyOptions) -> Clustering:
+    found = prepare_input(designs, options, may_use_gower=not options.algorithm or ALGORITHMS[options.algorithm].paired)
     space, notes = found.space, found.notes
     algorithm = options.algorithm or ("hierarchical" if space.gower else "ward-k")
-    about: Bundle = {
+    about: dict[str, Any] = {
         "algorithm": algorithm,
         "distance": "gower" if space.gower else "euclidean",
         "measures": found.preparation.measures,
@@ -37,24 +40,27 @@ def find_families(designs: Designs, options: FamilyOptions, number: Callable[[li
         "left_out": len(designs) - len(space),
         "notes": notes,
     }
-    bundle: Bundle = {"about": about, "parts": designs.parts, "names": designs.names, "rows": found.rows}
+    clustering = Clustering(about, designs.parts, designs.names, found.rows)
     if not len(space):
-        return bundle | {name: np.zeros(0, np.int64) for name in ("ids", "labels", "sizes", "typical", "distances")}
+        return clustering
 
     check_fits(space, [algorithm])
     k = options.k or choose_k(space)
     with stage(f"Finding {k:,} families by {algorithm}"):
         partition = cluster(space, algorithm, k, options.runs, options.seed)
     with stage("Describing the families"):
-        ids, width = number(found.compared.parts, partition.labels), silhouette(space, partition.labels)
+        ids, width = (
+            carry_ids(partition.labels, np.zeros_like(partition.labels), 1),
+            silhouette(space, partition.labels),
+        )
         about |= {"families": len(ids), "silhouette": None if np.isnan(width) else width}
         if len(ids) < k:
             reason = "only so many parts differ" if len(ids) == space.distinct else f"{algorithm} finds no closer count"
             notes.append(f"{k:,} families were sought and {len(ids):,} made: {reason}.")
-        return bundle | {"ids": ids} | _describe(found, partition) | _for_placing(found)
+        return _describe(replace(clustering, ids=ids), found, partition)
 
 
-def _describe(found: Survey, partition: Partition) -> Bundle:
+def _describe(clustering: Clustering, found: ClusteringInput, partition: Partition) -> Clustering:
     labels, designs = partition.labels, found.compared
     sizes, distances = np.bincount(labels), np.sqrt(squared_errors(found.space, labels))
     # A part whose record has gaps sits near the middle only by estimate, and is a poor example.
@@ -67,18 +73,24 @@ def _describe(found: Survey, partition: Partition) -> Bundle:
     if found.space.gower:  # it has no coordinates, but distances from a few parts serve to draw it
         points = found.space.distances[typical[np.argsort(-sizes)[:_LANDMARKS]]].T.astype(np.float64)
     merges = partition.merges or ward_merges(*cluster_means(points, labels))
-    return {
-        "labels": labels.astype(np.int32),
-        "distances": distances.astype(np.float32),
-        "sizes": sizes,
-        "typical": typical,
-        "ranges": ranges,
-        "common": _common_features(designs, labels, sizes),
-        "merged": merges.pairs,
-        "heights": merges.heights,
-        **_map(points, found),
-        **({} if partition.centres is None else _fuzzy(points, labels, partition.centres)),
-    }
+    places, follows = _map(points, found)
+    return replace(
+        clustering,
+        checksum=zlib.crc32(labels.tobytes(), zlib.crc32("\n".join(designs.parts).encode())),
+        labels=labels.astype(np.int32),
+        distances=distances.astype(np.float32),
+        map=places,
+        scores=found.scores.T,
+        features=(designs.feature_keys, designs.feature_matrix()) if found.space.gower else None,
+        fuzzy=_fuzzy(points, labels, partition.centres) if partition.centres is not None and len(sizes) > 1 else None,
+        sizes=sizes,
+        typical=typical,
+        ranges=ranges,
+        common=_common_features(designs, labels, sizes),
+        merges=(merges.pairs, merges.heights),
+        map_follows=follows,
+        scales=found.preparation.scales,
+    )
 
 
 def _common_features(designs: Designs, labels: Labels, sizes: Labels) -> list[list[str]]:
@@ -92,7 +104,7 @@ def _common_features(designs: Designs, labels: Labels, sizes: Labels) -> list[li
     return [features[:_COMMON_FEATURES] for features in common]
 
 
-def _map(points: Floats, found: Survey) -> Bundle:
+def _map(points: Floats, found: ClusteringInput) -> tuple[NDArray[np.float32], list[str | None]]:
     """The two principal components, each turned and named for the measure that it follows most."""
     centred = np.pad(points - points.mean(axis=0), ((0, 0), (0, 1)))
     places = centred @ np.linalg.eigh(centred.T @ centred)[1][:, :-3:-1]
@@ -102,10 +114,10 @@ def _map(points: Floats, found: Survey) -> Bundle:
             strongest = int(np.abs(pulls).argmax())
             places[:, axis] *= np.sign(pulls[strongest])
             follows[axis] = found.preparation.measures[strongest]
-    return {"map": places.astype(np.float32), "map_follows": follows}
+    return places.astype(np.float32), follows
 
 
-def _fuzzy(points: Floats, labels: Labels, centres: Floats) -> Bundle:
+def _fuzzy(points: Floats, labels: Labels, centres: Floats) -> tuple[Floats, NDArray[np.int32]]:
     """Each part's membership of its own family, and of its second."""
     shares, seconds = np.empty((len(points), 2)), np.empty(len(points), np.int32)
     step = max(2**21 // len(centres), 1)
@@ -114,11 +126,4 @@ def _fuzzy(points: Floats, labels: Labels, centres: Floats) -> Bundle:
         own = np.arange(len(found)), labels[rows]
         shares[rows, 0], found[own] = found[own], -1
         seconds[rows], shares[rows, 1] = found.argmax(axis=1), found.max(axis=1)
-    return {"memberships": shares, "seconds": seconds} if len(centres) > 1 else {}
-
-
-def _for_placing(found: Survey) -> Bundle:
-    bundle: Bundle = {"scales": [vars(scale) for scale in found.preparation.scales], "scores": found.scores.T}
-    if found.space.gower:
-        bundle |= {name: getattr(found.compared, name) for name in ("feature_keys", "starts", "features")}
-    return bundle
+    return shares, seconds

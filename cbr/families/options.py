@@ -1,11 +1,11 @@
 """The options of families and of a study, checked once for every interface."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any, get_args
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Self, get_args
 
+from cbr.families.algorithms.names import MOST_FAMILIES, MOST_MEASURES, NAMES, Distance, Name, Transform
 from memory import limits
-from memory.clustering.names import MOST_FAMILIES, MOST_MEASURES, NAMES, Distance, Name, Transform
 from memory.errors import InputError
 from memory.records import check_features
 from memory.vocabulary import measure_name
@@ -16,7 +16,7 @@ MOST_STUDIED = 100_000
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options:
+class ComparisonOptions:
     """Which parts are compared, and by what."""
 
     distance: Distance | None = None
@@ -42,12 +42,17 @@ class Options:
             recent_demand=bool(self.recent_demand),
         )
 
+    @classmethod
+    def given(cls, arguments: Mapping[str, Any]) -> Self:
+        """From an operation's arguments, which have the names of the fields."""
+        return cls(**{field.name: arguments[field.name] for field in fields(cls)})
+
     def _hold(self, **checked: Any) -> None:
         vars(self).update(checked)
 
 
 @dataclass(frozen=True, kw_only=True)
-class FamilyOptions(Options):
+class FamilyOptions(ComparisonOptions):
     """The arguments of `families`."""
 
     k: int | None = None
@@ -62,7 +67,7 @@ class FamilyOptions(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class StudyOptions(Options):
+class StudyOptions(ComparisonOptions):
     """The arguments of `study`."""
 
     ks: Sequence[int]

@@ -4,8 +4,8 @@ from html import escape
 
 import pandas as pd
 
-from cbr.families.answers import Study
-from cbr.plots.families import INDEX_NAMES
+from cbr.families.plots import INDEX_NAMES
+from cbr.families.results import Study
 from cbr.plots.style import FAINT, GRID, INK
 
 _STYLE = f"""

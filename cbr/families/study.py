@@ -8,20 +8,20 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed, parallel_config
 
-from cbr.families.answers import Study
+from cbr.families.algorithms.default import best_real_k, chance_silhouette, useful_ks
+from cbr.families.algorithms.indices import Indices, borda_points, indices
+from cbr.families.algorithms.names import MOST_FAMILIES, THE_NINE, Name
+from cbr.families.algorithms.nearest import Labels
+from cbr.families.algorithms.registry import ALGORITHMS, check_fits, cluster
+from cbr.families.algorithms.space import Space
+from cbr.families.inputs import prepare_input
 from cbr.families.options import StudyOptions
-from cbr.families.survey import survey
-from memory.clustering.algorithms import ALGORITHMS, check_fits, cluster
-from memory.clustering.default import best_real_k, chance_silhouette, useful_ks
-from memory.clustering.indices import Indices, borda_points, indices
-from memory.clustering.names import MOST_FAMILIES, THE_NINE, Name
-from memory.clustering.nearest import Labels
-from memory.clustering.space import Space
+from cbr.families.results import Study
+from cbr.formatting import counted
 from memory.designs import Designs
 from memory.errors import InputError, MissingExtraError
 from memory.progress import stage
 from memory.vocabulary import measure_name
-from memory.wording import counted
 
 _KS = 9
 _CONNECT_SECONDS = 10
@@ -61,7 +61,7 @@ def rank(scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def _study(designs: Designs, options: StudyOptions, bounds: Sequence[int] = (), notes: Sequence[str] = ()) -> Study:
-    found = survey(designs, options, may_use_gower=all(ALGORITHMS[name].paired for name in options.algorithms))
+    found = prepare_input(designs, options, may_use_gower=all(ALGORITHMS[name].paired for name in options.algorithms))
     space, notes = found.space, [*notes, *found.notes]
     if len(space) < 3:
         raise InputError(f"a study needs at least 3 parts that have measures, and there are {len(space)}")

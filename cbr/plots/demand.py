@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 
-from cbr.demand.answers import ConvertedGroup, PartDemand
+from cbr.demand.results import ConvertedGroup, PartDemand
 from cbr.plots.style import COLOURS, line_styles, new_figure, plain, to_svg
 
 _TITLES = {"normal": "After standard normal conversion", "mean": "After mean conversion"}

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from cbr.sample.castings import Casting
-from cbr.sample.practice import CAUSES, HANDBOOK, Cause, Cure
+from cbr.sample.practice import CAUSES, HANDBOOK, Fault, Fix
 from cbr.sample.products import ALLOYS
 
 FIRST_DAY = datetime.date(2024, 1, 1)
@@ -58,7 +58,7 @@ def _days(count: int, chance: Random) -> Iterator[int]:
     return accumulate((int(gap * pace) for gap in gaps), initial=first)
 
 
-def _strikes(cause: Cause, casting: Casting, chance: Random) -> bool:
+def _strikes(cause: Fault, casting: Casting, chance: Random) -> bool:
     if casting.process not in cause.processes:
         return False
     odds = cause.rate
@@ -68,11 +68,11 @@ def _strikes(cause: Cause, casting: Casting, chance: Random) -> bool:
     return chance.random() < odds / (1 + odds)
 
 
-def _attempts(cause: Cause, casting: Casting, chance: Random) -> list[tuple[Cure, str | None]]:
+def _attempts(cause: Fault, casting: Casting, chance: Random) -> list[tuple[Fix, str | None]]:
     """Cures in the order tried, until one works, none is left, or nobody writes down the result."""
     cures = [cure for cure in cause.cures if not cure.removes or cure.removes in casting.revisions[0]]
     cures.sort(key=lambda cure: chance.random() * (0.5 + cure.success) * (0.7 if cure.removes else 1), reverse=True)
-    attempts: list[tuple[Cure, str | None]] = []
+    attempts: list[tuple[Fix, str | None]] = []
     for cure in cures:
         outcome = None if chance.random() < 0.1 else "worked" if chance.random() < cure.success else "failed"
         attempts.append((cure, outcome))
@@ -81,7 +81,7 @@ def _attempts(cause: Cause, casting: Casting, chance: Random) -> list[tuple[Cure
     return attempts
 
 
-def _run(casting: Casting, day: int, cause: Cause | None, chance: Random) -> Row:
+def _run(casting: Casting, day: int, cause: Fault | None, chance: Random) -> Row:
     poured = max(6, round(chance.lognormvariate(5, 0.5) / casting.measures["weight"] ** 0.4))
     temperature = ALLOYS[casting.material].pouring_temperature + chance.gauss(cause.superheat if cause else 0, 10)
     return {

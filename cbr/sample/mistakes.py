@@ -1,10 +1,10 @@
 """Mistakes planted in the sample, for the anomaly lists to find."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from random import Random
-from typing import Literal
 
 from cbr.sample.castings import Casting
+from cbr.sample.results import Mistake
 
 # The measure that is spoilt, the factor, and what happened.
 _SLIPS = (
@@ -20,17 +20,6 @@ _SLIPS = (
 _MARKUPS = (1.8, 1.9, 2.0, 2.2, 2.4, 2.6, 3.0, 3.5)
 _WRONG_CLASSES = ("7326.90.90", "8708.99.90")
 _DUPLICATES = 5
-
-
-@dataclass(frozen=True)
-class Mistake:
-    """`field` is the column at fault. A duplicate names the part that it repeats as its `twin`."""
-
-    kind: Literal["price", "record", "duplicate"]
-    part: str
-    field: str
-    story: str
-    twin: str | None = None
 
 
 def plant_mistakes(castings: list[Casting], chance: Random) -> tuple[Mistake, ...]:

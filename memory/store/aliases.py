@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from memory import atlas
+from memory import defect_names
 from memory.errors import InputError, NotFoundError
 from memory.store.changes import note_change
 from memory.store.database import Connection
@@ -32,8 +32,8 @@ def add_alias(db: Connection, kind: Kind, spelling: str, target: str) -> None:
 def remove_alias(db: Connection, kind: Kind, spelling: str) -> None:
     """Let a spelling stand for itself, even where the listed defect names would merge it."""
     target = _targets(db).get(kind, {}).get(fold(spelling))
-    listed = kind == "defect" and atlas.look_up(fold(spelling))
-    if listed and (target is None or atlas.look_up(fold(target)) == listed):
+    listed = kind == "defect" and defect_names.look_up(fold(spelling))
+    if listed and (target is None or defect_names.look_up(fold(target)) == listed):
         _write(db, kind, spelling, spelling)
     elif target is None:
         raise NotFoundError(f"the {kind} {spelling!r} is not an alias", {"spelling": ["not an alias"]})

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from memory.records import Grain
 from memory.store.database import Connection
 from memory.store.packing import read_measure_names
-from memory.store.settings import read_setting, write_setting
+from memory.store.saved import read_saved, write_saved
 from memory.vocabulary import measure_name
 
 
@@ -26,7 +26,7 @@ def read_known_columns(db: Connection, table: str) -> KnownColumns:
         "WHERE label != '' GROUP BY source, label ORDER BY min(id) DESC"
     )
     return KnownColumns(
-        read_setting(db, f"roles of {table}", {}),
+        read_saved(db, f"roles of {table}", {}),
         frozenset(read_measure_names(db).values()),
         {source: label for source, label in labels if measure_name(label) == source},
         next((grain for (grain,) in db.execute("SELECT grain FROM demand LIMIT 1")), None),
@@ -35,4 +35,4 @@ def read_known_columns(db: Connection, table: str) -> KnownColumns:
 
 def remember_roles(db: Connection, table: str, roles: Mapping[str, str]) -> None:
     if roles:
-        write_setting(db, f"roles of {table}", read_setting(db, f"roles of {table}", {}) | dict(roles))
+        write_saved(db, f"roles of {table}", read_saved(db, f"roles of {table}", {}) | dict(roles))

@@ -8,13 +8,17 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from memory.errors import CastbookError, ConflictError, InputError, NotFoundError, StoreError
+from memory.errors import BusyError, CastbookError, ConflictError, InputError, NotFoundError, ReadOnlyError, StoreError
+from memory.store.migrations import MIGRATIONS
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 APPLICATION_ID = int.from_bytes(b"Cast")
-PATIENCE = 900.0
+WRITE_TIMEOUT = 900.0
 """Seconds that a write waits for another to finish: longer than the largest import takes."""
+QUESTION_TIMEOUT = 0.25
+"""Seconds that a question waits to store what it has computed: enough for a single record's write to finish."""
 
 Connection = sqlite3.Connection
 
@@ -35,7 +39,8 @@ class Store:
         self._closed = False
         self._identity: tuple[int, int] | None = None
         # SQLite's own waiting polls, and can starve a thread; this process's writers queue here instead.
-        self._write_turn = threading.Lock()
+        self._write_lock = threading.Lock()
+        self._upgraded_copy: TemporaryDirectory | None = None
         self._versions: tuple[int, dict[tuple[str, ...], int]] = (-1, {})
 
     @property
@@ -50,14 +55,14 @@ class Store:
 
     @contextmanager
     def writing(
-        self, *, create: bool = False, dry_run: bool = False, patience: float = PATIENCE
+        self, *, create: bool = False, dry_run: bool = False, timeout: float = WRITE_TIMEOUT
     ) -> Iterator[Connection]:
         """One transaction: on disk when the block ends, or undone whole if it raises or is a dry run."""
-        if not self._write_turn.acquire(timeout=patience):
+        if not self._write_lock.acquire(timeout=timeout):
             raise self._busy()
         new = not self.exists
         try:
-            with self._transaction("BEGIN IMMEDIATE", create=create, patience=patience) as db:
+            with self._transaction("BEGIN IMMEDIATE", create=create, timeout=timeout) as db:
                 if self._identify() != self._identity:
                     raise StoreError(f"{self.path} was deleted or replaced while in use; open it again")
                 yield db
@@ -67,7 +72,7 @@ class Store:
         finally:
             if new and self.exists:
                 self._remove_if_unused()
-            self._write_turn.release()
+            self._write_lock.release()
 
     def version(self, *topics: str) -> int:
         """The newest committed change, from any process, to these topics or to any. It costs a few microseconds."""
@@ -113,11 +118,11 @@ class Store:
         self._close_idle()
 
     @contextmanager
-    def _transaction(self, begin: str, *, create: bool, patience: float = PATIENCE) -> Iterator[Connection]:
+    def _transaction(self, begin: str, *, create: bool, timeout: float = WRITE_TIMEOUT) -> Iterator[Connection]:
         db = self._take(create)
         try:
-            if patience != PATIENCE:
-                _wait_up_to(db, patience)
+            if timeout != WRITE_TIMEOUT:
+                _wait_up_to(db, timeout)
             db.execute(begin)
             yield db
         except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
@@ -128,8 +133,8 @@ class Store:
             raise InputError(f"text holds an invalid character: {error.object[error.start : error.end]!r}") from error
         finally:
             db.rollback()
-            if patience != PATIENCE:
-                _wait_up_to(db, PATIENCE)
+            if timeout != WRITE_TIMEOUT:
+                _wait_up_to(db, WRITE_TIMEOUT)
             self._give_back(db)
 
     def _take(self, create: bool) -> Connection:
@@ -156,7 +161,9 @@ class Store:
         db = None
         try:
             address = f"{self.path.as_uri()}?mode={'rwc' if create else 'rw'}"
-            db = sqlite3.connect(address, uri=True, timeout=PATIENCE, isolation_level=None, check_same_thread=False)
+            db = sqlite3.connect(
+                address, uri=True, timeout=WRITE_TIMEOUT, isolation_level=None, check_same_thread=False
+            )
             # In WAL mode only FULL syncs at each commit; macOS needs fullfsync besides.
             db.executescript(
                 "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON;"
@@ -166,7 +173,8 @@ class Store:
                 if not create:
                     raise self._missing()
                 _create_tables(db)
-            self._check_format(db)
+            if self._read_format(db) < FORMAT_VERSION:
+                db = self._upgrade(db)
             _use_log(db)
             self._identity = self._identity or self._identify()
         except (sqlite3.DatabaseError, CastbookError) as error:
@@ -177,7 +185,25 @@ class Store:
             raise self._explain(error) from error
         return db
 
-    def _check_format(self, db: Connection) -> None:
+    def _upgrade(self, db: Connection) -> Connection:
+        """Migrate the file. One that cannot be written is read through a migrated copy."""
+        try:
+            _migrate(db)
+            return db
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_READONLY:
+                raise
+            db.rollback()
+        folder = self._upgraded_copy or TemporaryDirectory(ignore_cleanup_errors=True)
+        path = Path(folder.name) / "copy.db"
+        with closing(db), closing(sqlite3.connect(path, isolation_level=None)) as copy:
+            if _is_blank(copy):
+                db.backup(copy)
+                _migrate(copy)
+        self._upgraded_copy = folder
+        return sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True, isolation_level=None, check_same_thread=False)
+
+    def _read_format(self, db: Connection) -> int:
         if db.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
             raise StoreError(f"{self.path} is not a castbook")
         found = db.execute("PRAGMA user_version").fetchone()[0]
@@ -185,6 +211,7 @@ class Store:
             raise StoreError(
                 f"{self.path} comes from a newer Castbook (format {found}; this one reads {FORMAT_VERSION}): upgrade"
             )
+        return found
 
     def _remove_if_unused(self) -> None:
         """A first write that failed leaves no file behind, unless another program has begun to use it."""
@@ -209,7 +236,7 @@ class Store:
         return NotFoundError(f"there is no castbook at {self.path}; importing parts creates one")
 
     def _busy(self) -> StoreError:
-        return StoreError(f"another program is still writing to {self.path}; nothing was changed")
+        return BusyError(f"another program is still writing to {self.path}; nothing was changed")
 
     def _explain(self, error: sqlite3.DatabaseError) -> StoreError:
         match getattr(error, "sqlite_errorcode", 0) & 0xFF:
@@ -217,6 +244,8 @@ class Store:
                 return StoreError(f"{self.path} is not a castbook")
             case sqlite3.SQLITE_BUSY:
                 return self._busy()
+            case sqlite3.SQLITE_READONLY:
+                return ReadOnlyError(f"{self.path} is read-only; nothing was changed")
             case sqlite3.SQLITE_CORRUPT:
                 return StoreError(f"{self.path} is damaged; restore a backup")
             case sqlite3.SQLITE_CANTOPEN:
@@ -228,6 +257,15 @@ def latest_change(db: Connection, *topics: str) -> int:
     """The version of these topics as this transaction sees it."""
     newest = "SELECT max(version) FROM changes WHERE topic = ?"
     return max(db.execute(newest, (topic,)).fetchone()[0] or 0 for topic in topics)
+
+
+def _migrate(db: Connection) -> None:
+    db.execute("BEGIN IMMEDIATE")
+    # The format is read again, since another process may have migrated the file meanwhile.
+    for version in range(db.execute("PRAGMA user_version").fetchone()[0], FORMAT_VERSION):
+        MIGRATIONS[version](db)
+    db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+    db.execute("COMMIT")
 
 
 def _wait_up_to(db: Connection, seconds: float) -> None:

@@ -3,23 +3,18 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from memory.demand.extracts import beyond_the_shorter
-from memory.demand.history import History, Ledger, build_history, coarsest_grain, sum_up, whole_periods
-from memory.demand.periods import GRAINS, period_names, period_of
-from memory.demand.settled import BUSY
 from memory.errors import InputError, NotFoundError
+from memory.periods import BUSY, GRAINS, period_names, period_of
 from memory.progress import stage
-from memory.records import DemandBatch, Grain, Tally
+from memory.records import DemandBatch, DemandBlock, Grain, Tally
 from memory.store.changes import note_change
 from memory.store.database import AMONG, Connection, listed
-
-if TYPE_CHECKING:
-    import pandas as pd
+from memory.store.extracts import beyond_the_shorter
 
 PERIOD, QUANTITY = np.dtype("<i4"), np.dtype("<f8")
 CHUNK = 20_000
@@ -112,50 +107,12 @@ def no_demand(part: str) -> NotFoundError:
     return NotFoundError(f"part {part!r} has no demand on record", {"part": ["has no demand on record"]})
 
 
-def read_history(db: Connection, grain: Grain | None = None) -> History:
-    return build_history(*_read_ledgers(db), grain)
-
-
-def yearly_demand(db: Connection) -> dict[str, float]:
-    """Each part's demand in the castbook's latest twelve months, scaled up to a year where fewer are known."""
-    history = read_history(db)
-    return {part: year for part, year in zip(history.parts, history.yearly().tolist(), strict=True) if year == year}
-
-
-def read_demand_rows(db: Connection) -> "pd.DataFrame":
-    """All demand as a list of transactions, in which a NaN quantity marks a period as unknown.
-
-    A list has one grain, so demand that was given in several is summed to the coarsest.
-    """
-    import pandas as pd
-
-    parts, ledgers = _read_ledgers(db)
-    grain = coarsest_grain(ledgers)
-    if len(ledgers) == 1 and ledgers[0].transactions:
-        ledger = ledgers[0]
-        rows, periods, quantities = ledger.rows.repeat(np.diff(ledger.bounds)), ledger.periods, ledger.quantities
-    else:
-        spans = [span for ledger in ledgers if (span := whole_periods(ledger, grain))] or [range(0)]
-        span = range(min(span.start for span in spans), max(span.stop for span in spans))
-        demand, columns = sum_up(parts, ledgers, grain, span), np.array(span, PERIOD)
-        if grain == "day" and ledgers:  # a table of working days does not make every week unknown
-            stated = np.isin(columns, np.concatenate([ledger.periods for ledger in ledgers]))
-            demand, columns = demand[:, stated], columns[stated]
-        rows, periods = np.arange(len(parts)).repeat(len(columns)), np.tile(columns, len(parts))
-        quantities = demand.reshape(-1)
-    codes, distinct = pd.factorize(periods)
-    names = pd.Series(period_names(distinct, grain), dtype=str).array
-    return pd.DataFrame(
-        {"part": pd.Series(parts, dtype=str).array.take(rows), "date": names.take(codes), "quantity": quantities}
-    )
-
-
 def _read_rows(db: Connection, parts: Sequence[str], grain: Grain) -> dict[str, _Row]:
     query = f"SELECT part, transactions, periods, quantities FROM demand WHERE +grain = ? AND part IN {AMONG}"
     return {row[0]: _Row._make(row[1:]) for row in db.execute(query, (grain, listed(parts)))}
 
 
-def _read_ledgers(db: Connection) -> tuple[list[str], list[Ledger]]:
+def read_demand_blocks(db: Connection) -> tuple[list[str], list[DemandBlock]]:
     found = []
     for grain in GRAINS:
         for transactions in (False, True):
@@ -174,12 +131,12 @@ def _read_ledgers(db: Connection) -> tuple[list[str], list[Ledger]]:
             if names:
                 arrays = np.frombuffer(periods, PERIOD), np.frombuffer(quantities, QUANTITY)
                 bounds = np.array(sizes) // PERIOD.itemsize
-                found.append((names, Ledger(grain, transactions, np.arange(len(names)), bounds, *arrays)))
+                found.append((names, DemandBlock(grain, transactions, np.arange(len(names)), bounds, *arrays)))
     if len(found) == 1:
         return found[0][0], [found[0][1]]
     parts = sorted({part for names, _ in found for part in names})
     row_of = {part: row for row, part in enumerate(parts)}
-    return parts, [replace(ledger, rows=np.array([row_of[part] for part in names])) for names, ledger in found]
+    return parts, [replace(block, rows=np.array([row_of[part] for part in names])) for names, block in found]
 
 
 def _entries(batch: DemandBatch) -> Iterator[tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.float64]]]:
@@ -226,10 +183,10 @@ def _mark_shorter_list(db: Connection, batch: DemandBatch, added: int) -> list[s
     count = db.execute("SELECT count(*) FROM demand WHERE grain = ? AND transactions", (batch.grain,)).fetchone()[0]
     if min(added, count - added) < BUSY:
         return []
-    parts, ledgers = _read_ledgers(db)
-    ledger = next(each for each in ledgers if each.transactions and each.grain == batch.grain)
-    names, new = np.array(parts, object)[ledger.rows], set(batch.parts)
-    shorter, periods = beyond_the_shorter(ledger, np.array([name in new for name in names]))
+    parts, blocks = read_demand_blocks(db)
+    block = next(each for each in blocks if each.transactions and each.grain == batch.grain)
+    names, new = np.array(parts, object)[block.rows], set(batch.parts)
+    shorter, periods = beyond_the_shorter(block, np.array([name in new for name in names]))
     marked, blanks = names[shorter].tolist() if periods else [], dict.fromkeys(periods, np.nan)
     rows = _read_rows(db, marked, batch.grain).items()
     db.executemany(_PUT, ((part, batch.grain, *_Row.of(True, blanks | row.entries())) for part, row in rows))

@@ -1,108 +1,87 @@
-"""Derived data in the file: arrays and JSON, never pickles; stamped, checksummed and replaced in one transaction."""
+"""The tables of derived data. Each entry has a checksum, and is replaced in one transaction.
+
+Text is read as bytes, because damaged text would stop the query that reads it.
+"""
 
 import json
 import zlib
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from memory.store.changes import RECORD_TOPICS
-from memory.store.database import Connection, listed
+from memory.store.changes import note_change
+from memory.store.database import AMONG, Connection, listed
 
-LAYOUT = 1
-"""Raise this when a release changes what any derived data holds or means; all of it is then rebuilt."""
-KEPT = "kept "
-"""Derived data whose name starts so outlives a rebuild, because users have come to know it."""
-_PIECE = 1 << 20
-
-Bundle = dict[str, Any]
-"""Values by name: numeric numpy arrays, or whatever JSON can hold."""
+_BLOB_BYTES = 1 << 20
 
 
-class Derived(NamedTuple):
+class Stamp(NamedTuple):
+    """The `version` of the records that an entry was built from, and its `recipe`: the source and the options."""
+
     version: int
-    bundle: Bundle
+    recipe: bytes
+    checksum: int
 
 
-def save_derived(
-    db: Connection,
-    name: str,
-    version: int,
-    bundle: Mapping[str, Any],
-    options: object = None,
-    topics: Sequence[str] = RECORD_TOPICS,
-) -> None:
-    """Replace `name` with a bundle made from the records of `topics` at `version`, with these (JSON) options."""
-    arrays = {key: np.ascontiguousarray(value) for key, value in bundle.items() if isinstance(value, np.ndarray)}
-    contents = json.dumps(
-        {
-            "values": {key: value for key, value in bundle.items() if key not in arrays},
-            "arrays": {key: [array.dtype.str, array.shape] for key, array in arrays.items()},
-        }
-    )
-    drop_derived(db, name)
-    row = (name, version, listed(topics), _recipe(options), _checksum(contents, arrays), contents)
+def write_derived(
+    db: Connection, name: str, topics: Sequence[str], version: int, recipe: bytes, text: bytes, arrays: list[np.ndarray]
+) -> int:
+    """Replace an entry, and return its checksum. Other processes learn of it from a change whose topic is its name."""
+    contents = json.dumps([[array.dtype.str, array.shape] for array in arrays]).encode() + b"\n" + text
+    checksum = _checksum(version, recipe, contents, arrays)
+    db.execute("DELETE FROM derived WHERE name = ?", (name,))
+    row = (name, version, ",".join(topics), recipe, checksum, contents)
     db.execute("INSERT INTO derived VALUES (?, ?, ?, ?, ?, ?)", row)
-    for key, array in arrays.items():
-        raw = _as_bytes(array)
-        pieces = ((name, key, start, raw[start : start + _PIECE].data) for start in range(0, len(raw), _PIECE))
-        db.executemany("INSERT INTO derived_arrays VALUES (?, ?, ?, ?)", pieces)
+    for number, raw in enumerate(map(_as_bytes, arrays)):
+        blobs = ((name, number, at, raw[at : at + _BLOB_BYTES].data) for at in range(0, len(raw), _BLOB_BYTES))
+        db.executemany("INSERT INTO derived_arrays VALUES (?, ?, ?, ?)", blobs)
+    note_change(db, name)
+    return checksum
 
 
-def load_derived(db: Connection, name: str, options: object = None) -> Derived | None:
-    """What was saved under `name` with these options, or None if it is missing or damaged."""
-    query = "SELECT version, checksum, contents FROM derived WHERE name = ? AND recipe = ?"
-    if not (row := db.execute(query, (name, _recipe(options))).fetchone()):
+def read_stamp(db: Connection, name: str) -> Stamp | None:
+    query = "SELECT CAST(version AS INTEGER), CAST(recipe AS BLOB), CAST(checksum AS INTEGER) FROM derived"
+    row = db.execute(f"{query} WHERE name = ?", (name,)).fetchone()
+    return Stamp(*row) if row and None not in row else None
+
+
+def read_derived(db: Connection, name: str) -> tuple[bytes, list[np.ndarray]] | None:
+    """The text and arrays of an entry, or None if it is missing or damaged."""
+    if not (stamp := read_stamp(db, name)):
         return None
-    version, checksum, contents = row
+    (contents,) = db.execute("SELECT CAST(contents AS BLOB) FROM derived WHERE name = ?", (name,)).fetchone()
+    blobs = "SELECT rowid, CAST(array AS INTEGER), CAST(start AS INTEGER) FROM derived_arrays WHERE name = ?"
     try:
-        described = json.loads(contents)
-        arrays = {key: np.zeros(shape, dtype) for key, (dtype, shape) in described["arrays"].items()}
-        pieces = "SELECT rowid, array, start FROM derived_arrays WHERE name = ? AND typeof(bytes) = 'blob'"
-        for place, key, start in db.execute(pieces, (name,)):
-            with db.blobopen("derived_arrays", "bytes", place, readonly=True) as piece:  # a SELECT would copy it twice
-                _as_bytes(arrays[key])[start : start + len(piece)] = np.frombuffer(piece.read(), np.uint8)
-        return Derived(version, described["values"] | arrays) if _checksum(contents, arrays) == checksum else None
-    except (ValueError, KeyError, TypeError, MemoryError):
+        shapes, _, text = contents.partition(b"\n")
+        arrays = [np.zeros(shape, dtype) for dtype, shape in json.loads(shapes)]
+        for row, number, at in db.execute(f"{blobs} AND typeof(bytes) = 'blob'", (name,)):
+            with db.blobopen("derived_arrays", "bytes", row, readonly=True) as blob:  # a SELECT would copy it twice
+                _as_bytes(arrays[number])[at : at + len(blob)] = np.frombuffer(blob.read(), np.uint8)
+    except (ValueError, IndexError, TypeError, AttributeError, SyntaxError, MemoryError):
         return None
-
-
-def derived_versions(db: Connection) -> dict[str, int]:
-    """The version of the records that each stored bundle was made from."""
-    return dict(db.execute("SELECT name, version FROM derived ORDER BY name"))
+    return (text, arrays) if _checksum(stamp.version, stamp.recipe, contents, arrays) == stamp.checksum else None
 
 
 def derived_lags(db: Connection) -> list[tuple[str, int]]:
-    """For each stored bundle, how many changes to its records were logged after it was made."""
-    return db.execute(
-        "SELECT name, (SELECT count(*) FROM changes WHERE changes.version > derived.version"
-        " AND topic IN (SELECT value FROM json_each(topics))) FROM derived ORDER BY name"
-    ).fetchall()
+    """The name of each entry, and how many changes to its records were logged after it was built."""
+    rows = db.execute(
+        "SELECT CAST(name AS BLOB), (SELECT count(*) FROM changes WHERE changes.version > derived.version"
+        " AND instr(',' || topics || ',', ',' || topic || ',')) FROM derived ORDER BY name"
+    )
+    return [(name.decode(errors="replace"), lag) for name, lag in rows]
 
 
-def damaged_derived(db: Connection) -> list[str]:
-    """The bundles of this release that do not read back as they were written."""
-    recipes = {name: json.loads(recipe) for name, recipe in db.execute("SELECT name, recipe FROM derived")}
-    return [
-        name for name, (layout, options) in recipes.items() if layout == LAYOUT and not load_derived(db, name, options)
-    ]
-
-
-def drop_derived(db: Connection, name: str) -> None:
-    db.execute("DELETE FROM derived WHERE name = ?", (name,))
-
-
-def _recipe(options: object) -> str:
-    return json.dumps([LAYOUT, options], sort_keys=True)
+def drop_derived(db: Connection, keep: Collection[str]) -> None:
+    db.execute(f"DELETE FROM derived WHERE name NOT IN {AMONG}", (listed(keep),))
 
 
 def _as_bytes(array: np.ndarray) -> np.ndarray:
     return array.reshape(-1).view(np.uint8)
 
 
-def _checksum(contents: str, arrays: Mapping[str, np.ndarray]) -> int:
-    checksum = zlib.crc32(contents.encode())
-    for array in arrays.values():
+def _checksum(version: int, recipe: bytes, contents: bytes, arrays: Sequence[np.ndarray]) -> int:
+    checksum = zlib.crc32(contents, zlib.crc32(b"%d %b" % (version, recipe)))
+    for array in arrays:
         checksum = zlib.crc32(_as_bytes(array).data, checksum)
     return checksum

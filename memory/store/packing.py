@@ -79,8 +79,18 @@ def read_measure_names(db: Connection) -> dict[int, str]:
 
 
 def measure_ids(db: Connection, names: Iterable[str]) -> dict[str, int]:
-    """The ids of all measures, after storing those of `names` that are new."""
+    """The ids of all measures, after storing those of `names` that are new. Call `release_measures` afterwards."""
     db.executemany("INSERT OR IGNORE INTO measures (name) VALUES (?)", [(name,) for name in names])
-    ids = dict(db.execute("SELECT name, id FROM measures"))
-    limits.check_count("distinct measures in the castbook", ids, limits.MEASURES)
-    return ids
+    return dict(db.execute("SELECT name, id FROM measures"))
+
+
+def release_measures(db: Connection, ids: Iterable[int]) -> None:
+    """Forget those of these measures that no design has, and then check the limit on their number."""
+    unused = set(ids)
+    for (packed,) in (
+        db.execute("SELECT measures FROM designs WHERE measures != x'' ORDER BY id DESC") if unused else ()
+    ):
+        if not (unused := unused - unpack_measures(packed).keys()):
+            break
+    db.execute(f"DELETE FROM measures WHERE id IN {AMONG}", (listed(unused),))
+    limits.check_count("distinct measures in the castbook", read_measure_names(db), limits.MEASURES)

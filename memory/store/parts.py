@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import islice, repeat
 from typing import NamedTuple
 
+import numpy as np
+
 from memory import limits
 from memory.errors import ConflictError, LimitError, NotFoundError
 from memory.progress import stage
@@ -78,7 +80,7 @@ def require_revision(revisions: Sequence[DesignRow], part: str, revision: str | 
 
 def import_parts(db: Connection, batch: PartBatch) -> Tally:
     """Merge a batch into the stored parts: what it does not mention is kept."""
-    merge, rows = _Merge(db, batch), _given_rows(db, batch)
+    merge, rows = _PartMerge(db, batch), _given_rows(db, batch)
     with stage("Storing parts", len(batch.parts)) as advance:
         while chunk := list(islice(rows, CHUNK)):
             merge.store(chunk)
@@ -118,6 +120,8 @@ def put_part(
         _write(db, [row])
         _mark_latest(db, [part])
         note_change(db, "parts", [part])
+        before = packing.unpack_measures(stored.measures if stored else b"")
+        packing.release_measures(db, before.keys() - packing.unpack_measures(row.measures))
 
 
 def mark_cast(db: Connection) -> int:
@@ -132,16 +136,17 @@ def delete_part(db: Connection, part: str, revision: str | None, *, with_episode
     """Delete one revision, or the whole part with its prices, demand and attachments. Counts the episodes lost."""
     revisions = read_revisions(db, [part]).get(part, [])
     named = require_revision(revisions, part, revision)
-    doomed = revisions if revision is None else [named]
-    ids = (listed(row.id or 0 for row in doomed),)
+    deleted = revisions if revision is None else [named]
+    ids = (listed(row.id or 0 for row in deleted),)
     episodes = db.execute(f"DELETE FROM episodes WHERE design IN {AMONG}", ids).rowcount
     if episodes and not with_episodes:
         raise ConflictError(
-            f"deleting part {part!r} would delete its episodes too ({episodes}); `with_episodes` consents to that",
+            f"deleting part {part!r} would delete its episodes too ({episodes}); to allow that, use `with_episodes`",
             {"with_episodes": ["is needed"]},
         )
     db.execute(f"DELETE FROM designs WHERE id IN {AMONG}", ids)
-    if len(doomed) == len(revisions):
+    packing.release_measures(db, (measure for row in deleted for measure in packing.unpack_measures(row.measures)))
+    if len(deleted) == len(revisions):
         for table in ("prices", "demand", "attachments"):
             if db.execute(f"DELETE FROM {table} WHERE part = ?", (part,)).rowcount:
                 note_change(db, table, [part])
@@ -151,7 +156,7 @@ def delete_part(db: Connection, part: str, revision: str | None, *, with_episode
     return episodes
 
 
-class _Merge:
+class _PartMerge:
     """The state of one import."""
 
     def __init__(self, db: Connection, batch: PartBatch) -> None:
@@ -206,8 +211,10 @@ class _Merge:
 
 
 def _given_rows(db: Connection, batch: PartBatch) -> Iterator[_Given]:
-    ids = packing.measure_ids(db, map(measure_name, batch.measures))
-    measures = {ids[measure_name(name)]: values for name, values in batch.measures.items()}
+    given = {measure_name(name): values for name, values in batch.measures.items() if not np.isnan(values).all()}
+    ids = packing.measure_ids(db, given)
+    packing.release_measures(db, ())
+    measures = {ids[name]: values for name, values in given.items()}
     features = [_packed_cells(db, measure_name(source), cells) for source, cells in batch.features.items()]
     attributes = (
         {name: value for name, value in zip(batch.attributes, values, strict=True) if value}

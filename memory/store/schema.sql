@@ -1,6 +1,7 @@
--- Format 1. A change here needs a new FORMAT_VERSION, a migration and a castbook in fixtures/.
+-- Format 2. A change here needs a new FORMAT_VERSION, a migration and a castbook in fixtures/.
 
 -- Every write appends here in its own transaction, so the highest version names the state of the records.
+-- It is pruned to each part's latest change.
 CREATE TABLE changes (
     version INTEGER PRIMARY KEY,
     topic TEXT NOT NULL,
@@ -8,7 +9,8 @@ CREATE TABLE changes (
 );
 CREATE INDEX changes_by_topic ON changes (topic, version);
 
-CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);  -- JSON
+-- Choices and results that users want kept, as JSON.
+CREATE TABLE saved (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 
 -- A feature together with the column it came from.
 CREATE TABLE features (
@@ -101,14 +103,14 @@ CREATE TABLE attachments (
 CREATE INDEX attachments_by_part ON attachments (part);
 CREATE INDEX attachments_by_episode ON attachments (episode);
 
--- Whatever can be worked out again from the records. Deleting these rows loses nothing but time.
+-- Whatever can be computed again from the records. Deleting these rows loses nothing but time.
 CREATE TABLE derived (
     name TEXT PRIMARY KEY,
     version INTEGER NOT NULL,  -- of the records it was made from
-    topics TEXT NOT NULL,  -- JSON: the changes that outdate it
+    topics TEXT NOT NULL,  -- the changes that outdate it, joined by commas
     recipe TEXT NOT NULL,  -- the options and the code it was made with
     checksum INTEGER NOT NULL,
-    contents TEXT NOT NULL  -- JSON: plain values, and the type and shape of each array
+    contents TEXT NOT NULL  -- two lines of JSON: the type and shape of each array, then the value
 );
 CREATE TABLE derived_arrays (
     name TEXT NOT NULL REFERENCES derived (name) ON DELETE CASCADE,

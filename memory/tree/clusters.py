@@ -1,8 +1,8 @@
 """The cluster tree as flat arrays: growing it, and descending it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +24,12 @@ class Cue(NamedTuple):
     has: NDArray[np.bool_]
     size: int
 
+    @classmethod
+    def of(cls, keys: Collection[str], feature_ids: Mapping[str, int]) -> "Cue":
+        has = np.zeros(len(feature_ids), bool)
+        has[[feature_ids[key] for key in keys if key in feature_ids]] = True
+        return cls(has, len(keys))
+
 
 class ClusterTree(NamedTuple):
     """Clusters are numbered level by level from the root, so that each one's children have consecutive numbers.
@@ -40,13 +46,6 @@ class ClusterTree(NamedTuple):
     centres: NDArray[np.unsignedinteger]
     members: NDArray[np.int32]
     homes: NDArray[np.int32]  # by design: the smallest cluster that it shares with another, or else its own
-
-    @classmethod
-    def from_bundle(cls, bundle: Mapping[str, Any]) -> "ClusterTree":
-        return cls(*(bundle[f"tree {name}"] for name in cls._fields))
-
-    def bundle(self) -> dict[str, Any]:
-        return {f"tree {name}": array for name, array in self._asdict().items()}
 
     def level(self, cluster: int) -> int:
         return int(np.searchsorted(self.level_starts, cluster, "right")) - 1

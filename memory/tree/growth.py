@@ -12,7 +12,7 @@ from memory.tree import leader
 from memory.tree.clusters import ClusterTree, spread
 
 
-class _Level(NamedTuple):
+class _LevelClusters(NamedTuple):
     """The clusters of one level. Each holds the distinct sets `order[first:end]`."""
 
     firsts: NDArray[np.int64]
@@ -26,7 +26,7 @@ def grow_tree(designs: Designs, radii: Sequence[float], passes: int) -> ClusterT
     by_set, set_starts, copies = _distinct_sets(designs)
     examples = by_set[set_starts]
     order = np.argsort(-copies, kind="stable")  # the designs made most often lead
-    levels = [_Level(np.array([0]), np.array([len(order)]), *_root_centre(designs))]
+    levels = [_LevelClusters(np.array([0]), np.array([len(order)]), *_root_centre(designs))]
     children = []
     with stage("Growing the cluster tree", len(radii)) as advance:
         for radius in radii:
@@ -91,7 +91,7 @@ def _split(
     spans: NDArray[np.int64],
     radius: float,
     passes: int,
-) -> tuple[_Level, NDArray[np.int32]]:
+) -> tuple[_LevelClusters, NDArray[np.int32]]:
     """Cluster each span of `order`, and sort it by child. Returns the children, and how many each span has."""
     lengths = spans[:, 1] - spans[:, 0]
     places = spread(spans[:, 0], lengths)
@@ -100,15 +100,12 @@ def _split(
     features = np.empty(starts[-1], np.int32)
     leader.gather(designs.starts, designs.features, examples[sets], features)
 
-    labels, centre_sizes = np.empty(len(sets), np.int32), np.empty(len(sets), np.int32)
-    counts, centres = np.empty(len(spans), np.int32), np.empty(2 * len(features), np.int32)
     packed = np.stack([lengths.cumsum() - lengths, lengths.cumsum()], axis=1)
-    vocabulary = len(designs.feature_keys)
-    used = leader.split_clusters(
-        starts, features, copies[sets], packed, radius, passes, vocabulary, labels, counts, centre_sizes, centres
+    labels, counts, *centres = leader.split_clusters(
+        starts, features, copies[sets], packed, radius, passes, len(designs.feature_keys)
     )
     labels += np.repeat(counts.cumsum() - counts, lengths).astype(np.int32)
     order[places] = sets[np.argsort(labels, kind="stable")]
     held = np.bincount(labels)
     firsts = places[held.cumsum() - held]
-    return _Level(firsts, firsts + held, centre_sizes[: len(held)], centres[:used].copy()), counts
+    return _LevelClusters(firsts, firsts + held, *centres), counts

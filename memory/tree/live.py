@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from memory.catalogue import Catalogue
-from memory.search.similarity import distance
-from memory.tree.clusters import ROOT, SLACK
+from memory.index.incremental import DesignIndex
+from memory.index.similarity import distance
+from memory.tree.clusters import ROOT, SLACK, ClusterTree, Cue
 
 NEIGHBOURS = 6
 """The length of a cluster's table of nearest clusters."""
@@ -27,16 +27,15 @@ class _Founded(NamedTuple):
 class LiveTree:
     """Clusters are numbers. Founded ones follow the snapshot's, and one that has emptied is no one's child."""
 
-    def __init__(self, catalogue: Catalogue) -> None:
-        self.catalogue, self._tree = catalogue, catalogue.snapshot.tree
-        self._base = catalogue.snapshot.segment
+    def __init__(self, index: DesignIndex, tree: ClusterTree) -> None:
+        self.index, self._tree, self._base = index, tree, index.base
         self._stored = len(self._tree.sizes)
         self._founded: dict[int, _Founded] = {}
         self._founded_under: dict[int, list[int]] = defaultdict(list)
         self._recent_below: dict[int, list[int]] = defaultdict(list)
-        self._left = np.flatnonzero(np.isin(self._tree.members, np.array(catalogue.outdated, np.int32)))
+        self._left = np.flatnonzero(np.isin(self._tree.members, index.removed))
         self.neighbours = lru_cache(maxsize=4096)(self._neighbours)
-        for design in range(len(catalogue.recent or ())):
+        for design in range(len(index.base), len(index.live)):
             self._place(design)
 
     def __contains__(self, cluster: int) -> bool:
@@ -81,36 +80,30 @@ class LiveTree:
         """The ids and names of the parts below it, in order of id."""
         recent, end = self._recent_below.get(cluster, []), None if limit is None else offset + limit
         skipped = max(offset - len(recent), 0)  # no page can start earlier in the snapshot than this
-        chosen = [
-            (self._base, np.sort(self._stored_designs(cluster))[skipped:end].tolist()),
-            (self.catalogue.recent, recent),
-        ]
-        members = sorted((s.parts[d], s.names[d] or None) for s, designs in chosen if s for d in designs)
+        designs = np.sort(self._stored_designs(cluster))[skipped:end].tolist() + recent
+        members = sorted((self.index.part(design), self.index.name(design)) for design in designs)
         return members[offset - skipped :][:limit]
 
     def design_ids(self, cluster: int) -> NDArray[np.int64]:
         """The stored ids of the revisions below it."""
-        recent = (
-            [self.catalogue.recent.ids[d] for d in self._recent_below.get(cluster, ())] if self.catalogue.recent else []
-        )
-        return np.append(np.asarray(self._base.ids)[self._stored_designs(cluster)], np.array(recent, np.int64))
+        recent = [segment.ids[row] for segment, row in map(self.index.locate, self._recent_below.get(cluster, ()))]
+        return np.append(self._base.ids[self._stored_designs(cluster)], np.array(recent, np.int64))
 
     def _neighbours(self, cluster: int) -> list[tuple[int, float]]:
         """Its table of the nearest clusters of its level, wherever they hang, with the distances between centres."""
         centre, level = frozenset(self.centre(cluster)), self.level(cluster)
-        found = self._tree.descend(self.catalogue.snapshot.cue(centre), level, 4 * NEIGHBOURS)
+        found = self._tree.descend(Cue.of(centre, self._base.index.feature_ids), level, 4 * NEIGHBOURS)
         table = list(zip(found[0].tolist(), found[1].tolist(), strict=True))
         table += [(c, distance(centre, f.centre)) for c, f in self._founded.items() if self.level(c) == level]
         table = [(other, gap) for other, gap in table if other not in (cluster, ROOT) and gap < 1 and other in self]
         return sorted(table, key=lambda entry: entry[::-1])[:NEIGHBOURS]
 
     def _place(self, design: int) -> None:
-        recent = self.catalogue.recent
-        assert recent
-        cluster: int | None = self.catalogue.home(recent, design)
+        keys = frozenset(self.index.keys_of(design))
+        cluster: int | None = self._tree.home(Cue.of(keys, self._base.index.feature_ids))
         assert cluster is not None
         if cluster == ROOT or self._tree.children(cluster):
-            keys, siblings = recent.keys(design), self._founded_under[cluster]
+            siblings = self._founded_under[cluster]
             gap, nearest = min(((distance(keys, self._founded[c].centre), c) for c in siblings), default=(2, 0))
             if gap > self._tree.radii[self._tree.level(cluster) + 1] + SLACK:
                 nearest = self._stored + len(self._founded)

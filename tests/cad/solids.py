@@ -32,7 +32,7 @@ from OCP.StlAPI import StlAPI_Writer
 from OCP.TopAbs import TopAbs_EDGE, TopAbs_FACE
 from OCP.TopoDS import TopoDS, TopoDS_Compound
 
-from cbr.intake.cad.step import within
+from cbr.cad.step import within
 
 UP = (0, 0, 1)
 SIDES = {

@@ -8,9 +8,10 @@ import pytest
 import trimesh
 
 from cbr import InputError, LimitError, MissingExtraError, read_cad
-from cbr.intake.cad import model, workers
+from cbr.cad import model, workers
+from memory import limits
+from tests.api.processes import python
 from tests.cad.solids import block, faces, filleted, housing, paper_design, save, together
-from tests.service.processes import python
 
 
 def two_blocks():
@@ -104,7 +105,7 @@ def test_a_mesh_needs_its_unit(read):
 
 
 def test_a_file_past_the_limit_is_refused(good, monkeypatch):
-    monkeypatch.setattr(model, "MOST_BYTES", 1000)
+    monkeypatch.setattr(limits, "MODEL_BYTES", 1000)
     with pytest.raises(LimitError, match="over the limit"):
         read_cad(good)
 

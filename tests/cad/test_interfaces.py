@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 
 from cbr import InputError, listening
-from cbr.intake.cad import batch
+from cbr.cad import batch
+from tests.api.processes import python, server
 from tests.cad.solids import PAPER, block, paper_design, save
-from tests.service.processes import python, server
 
 
 @pytest.fixture(scope="module")

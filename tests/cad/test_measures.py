@@ -6,8 +6,8 @@ import trimesh
 from scipy.ndimage import distance_transform_edt
 
 from cbr import read_cad
-from cbr.intake.cad.sections import measure_sections
-from cbr.intake.cad.surface import Surface, unit
+from cbr.cad.sections import measure_sections
+from cbr.cad.surface import Surface, unit
 from tests.cad.solids import block, cut, housing, join, moved, prism, rod, save
 
 

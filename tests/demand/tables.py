@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from memory.demand.history import History
+from cbr.demand.history import DemandHistory
 
 NAN = float("nan")
 
@@ -37,7 +37,7 @@ def pattern(bits, low=10, high=20):
 
 def history_of(demand, grain="month"):
     demand = np.array(demand, float)
-    return History([f"P{row:04}" for row in range(len(demand))], grain, 600, demand)
+    return DemandHistory([f"P{row:04}" for row in range(len(demand))], grain, 600, demand)
 
 
 def seasonal(parts, periods, seed=0, level=3.0, season=12):

@@ -4,10 +4,10 @@ import pytest
 
 from cbr import Castbook, InputError, LimitError, NotFoundError
 from cbr.demand import backtest, model
+from cbr.demand.directions import Rule
+from cbr.demand.grouping import group_parts
 from cbr.demand.model import forecast_demand
 from cbr.demand.smoothers import SMOOTHERS, run_smoothers, smoother_bank
-from memory.demand.directions import Rule
-from memory.demand.groups import group_parts
 from tests.demand.tables import NAN, history_of, months, seasonal, wide
 
 
@@ -130,7 +130,7 @@ def test_a_new_part_borrows_from_its_most_similar_parts(book, added_later):
     assert table["borrowed"].to_dict() == {"hub 1": False, "hub 2": False, "hub 3": True, "lever": False}
     expected = (100 + 200 * 0.75**4) / (1 + 0.75**4)
     assert table.loc["hub 3", ["forecast", "low", "high"]].tolist() == pytest.approx([expected, 100, 200])
-    assert table.attrs["notes"] == ["Parts left out for want of demand, their own or a similar part's: 1."]
+    assert table.attrs["notes"] == ["Parts left out because neither they nor a similar part have demand: 1."]
     assert [lender.part for lender in book.part_demand("hub 3").lenders] == ["hub 1", "hub 2"]
     assert book.part_demand("odd").forecast == ()
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from cbr import InputError, LimitError, NotFoundError
-from memory.demand.directions import Rule, arrows, up_or_down
-from memory.demand.matching import chance_of_matching, match
+from cbr.demand.directions import Rule, arrows, up_or_down
+from cbr.demand.matching import chance_of_matching, match
 from tests.demand.tables import NAN, pattern, seasonal, wide
 
 

@@ -7,16 +7,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cbr import Castbook, InputError, NotFoundError
-from memory.demand import history
-from memory.demand.periods import parse_period, period_names, period_of
+from cbr.demand import history
+from memory.derived.cache import Cache
+from memory.periods import parse_period, period_names, period_of
 from memory.store.database import Store
-from memory.store.demand import read_history, yearly_demand
 from tests.demand.tables import NAN, daily, long, months, remembered, seasonal, wide
 
 
 def stored(book, grain=None):
-    with Store(book.path).reading() as db:
-        return read_history(db, grain)
+    return Cache(Store(book.path)).get(history.DEMAND_HISTORY, grain=grain)
 
 
 @given(st.dates(datetime.date(1900, 1, 1), datetime.date(2200, 1, 1)))
@@ -171,8 +170,7 @@ def test_a_return_cancels_the_sales_before_it(book):
 
 def test_yearly_demand_is_the_last_year_scaled_up_where_unknown(book):
     book.import_demand(wide({"A": [100] + [1] * 12, "late": [NAN] * 10 + [2] * 3, "gone": [7] + [NAN] * 12}))
-    with Store(book.path).reading() as db:
-        assert yearly_demand(db) == {"A": 12, "late": 24}
+    assert book._cache.get(history.YEARLY_DEMAND) == {"A": 12, "late": 24}
 
 
 def gappy_table():

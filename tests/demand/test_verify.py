@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from cbr.demand import verify
-from memory.demand.conversion import convert, errors
+from cbr.demand.conversion import convert, errors
 from tests.demand.tables import NAN, pattern, seasonal, wide
 
 

@@ -14,15 +14,15 @@ from sklearn.datasets import load_iris
 from sklearn.decomposition import PCA
 from sklearn.metrics import adjusted_rand_score, confusion_matrix
 
-from memory.clustering import dbscan, fcm, kmedoids, population, som, ward_kmeans
-from memory.clustering.algorithms import ALGORITHMS, cluster
-from memory.clustering.default import default_labels
-from memory.clustering.gower import Gower
-from memory.clustering.indices import squared_errors
-from memory.clustering.kmeans import lloyd
-from memory.clustering.nearest import make_blocks, nearest_centres, spread_seeds
-from memory.clustering.space import Space, cluster_means
-from memory.clustering.ward import ward_merges
+from cbr.families.algorithms import dbscan, fcm, kmedoids, population, som, ward_kmeans
+from cbr.families.algorithms.default import default_labels
+from cbr.families.algorithms.gower import Gower
+from cbr.families.algorithms.indices import squared_errors
+from cbr.families.algorithms.kmeans import lloyd
+from cbr.families.algorithms.nearest import make_blocks, nearest_centres, spread_seeds
+from cbr.families.algorithms.registry import ALGORITHMS, cluster
+from cbr.families.algorithms.space import Space, cluster_means
+from cbr.families.algorithms.ward import ward_merges
 from tests.families.catalogues import blobs, groups
 
 seeds = st.integers(0, 10_000)

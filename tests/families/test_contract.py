@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
 from cbr import InputError, LimitError
-from memory.clustering.algorithms import ALGORITHMS, cluster
-from memory.clustering.gower import Gower
-from memory.clustering.indices import squared_errors
-from memory.clustering.names import NAMES
-from memory.clustering.space import MOST_PAIRED, Space
+from cbr.families.algorithms.gower import Gower
+from cbr.families.algorithms.indices import squared_errors
+from cbr.families.algorithms.names import NAMES
+from cbr.families.algorithms.registry import ALGORITHMS, cluster
+from cbr.families.algorithms.space import MOST_PAIRED, Space
 from tests.families.catalogues import blobs, groups
 
 every = pytest.mark.parametrize("name", NAMES)

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 from cbr import Castbook, InputError, LimitError, NotFoundError
-from cbr.families.identity import carry_ids
-from memory.clustering.names import NAMES
+from cbr.families.algorithms.names import NAMES
+from cbr.families.ids import carry_ids
 from tests.families.catalogues import groups, three_kinds
 
 PLATE = {"length": 610, "width": 395, "height": 6, "weight": 11}
@@ -138,11 +138,11 @@ def test_ids_outlast_new_parts_other_options_and_a_rebuild(shop):
         assert again.families_status().options.features == ("kind: bolt",)
         after = ids(again.families())
     assert {part: after[part] for part in before} == before
-    assert after["a0"] == 4
+    assert after["a0"] == 5  # 4 went to a family of the other options
 
 
 def test_the_larger_half_of_a_split_family_keeps_its_id():
-    assert carry_ids(np.array([0, 1, 1, 2, 3]), np.array([7, 7, 7, 2, 0]), unused=9).tolist() == [9, 7, 2, 10]
+    assert carry_ids(np.array([0, 1, 1, 2, 3]), np.array([7, 7, 7, 2, 0]), next_id=9).tolist() == [9, 7, 2, 10]
 
 
 def test_questions_follow_the_last_options_and_every_write(shop):

@@ -5,11 +5,11 @@ from scipy.sparse import csr_array
 from sklearn.cluster import KMeans
 from sklearn.metrics import silhouette_score
 
+from cbr.families.algorithms import indices as module
+from cbr.families.algorithms.gower import Gower
+from cbr.families.algorithms.indices import borda_points, indices, silhouette
+from cbr.families.algorithms.space import Space
 from cbr.families.study import rank
-from memory.clustering import indices as module
-from memory.clustering.gower import Gower
-from memory.clustering.indices import borda_points, indices, silhouette
-from memory.clustering.space import Space
 from tests.families.catalogues import blobs
 
 

@@ -6,7 +6,7 @@ from sklearn.decomposition import PCA
 from sklearn.preprocessing import scale
 
 from cbr import InputError
-from memory.clustering.preparation import PHYSICAL, default_measures, prepare
+from cbr.families.algorithms.preparation import PHYSICAL, default_measures, prepare
 from memory.designs import with_derived
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from cbr import Castbook, InputError, LimitError, MissingExtraError, NotFoundError, listening
-from memory.clustering.names import THE_NINE
+from cbr.families.algorithms.names import THE_NINE
 from tests.families.catalogues import groups, three_kinds
 
 FEW = {"algorithms": ["kmeans", "hierarchical"], "runs": 2}

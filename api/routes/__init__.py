@@ -1,1 +1,0 @@
-"""The JSON API, a file for each group of operations."""

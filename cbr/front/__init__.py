@@ -1,1 +1,0 @@
-"""The methods of `Castbook`, a file for each kind of work. They check arguments and delegate, and import lazily."""

@@ -1,0 +1,1 @@
+"""The causes of a defect, and the cures that worked."""

@@ -1,0 +1,1 @@
+"""The defects to expect of a design."""

@@ -1,0 +1,1 @@
+"""Prices that are too high, and parts that another could replace."""

@@ -1,0 +1,1 @@
+"""Single records: parts, episodes, quotes, aliases and attachments."""

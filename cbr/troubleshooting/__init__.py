@@ -1,1 +1,0 @@
-"""The defects to expect of a design, and the cures that worked."""

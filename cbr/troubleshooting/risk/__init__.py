@@ -1,1 +1,0 @@
-"""Learning the risk of each defect from the parts that were cast."""

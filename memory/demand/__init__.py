@@ -1,1 +1,0 @@
-"""Demand as it is remembered: periods, histories, direction matching and conversion."""

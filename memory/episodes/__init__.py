@@ -1,0 +1,1 @@
+"""The episodes as columns, with the designs that were cast."""
