@@ -14,9 +14,9 @@ from api.errors import Problem, as_problem
 from cbr import CastbookError, NotFoundError, Stage, listening
 from cbr.schemas import is_table
 
-MOST_RUNNING = 4
-MOST_KEPT = 32
-MOST_CELLS = 50_000_000
+MAX_RUNNING = 4
+MAX_KEPT = 32
+MAX_CELLS = 50_000_000
 """Of the tables that finished jobs hold, beside the newest. One forecast of a large catalogue takes a gigabyte."""
 PAGE_WAIT = 0.3
 """Seconds that a page waits for work before it shows progress instead."""
@@ -98,12 +98,12 @@ class Jobs:
             ended = sorted(
                 (each for each in self._jobs.values() if each.finished.is_set()), key=lambda each: each.ended
             )
-            if len(self._jobs) - len(ended) >= MOST_RUNNING:
-                raise TooManyRequests(f"{MOST_RUNNING} jobs are running, which is the limit; try again when one ends")
+            if len(self._jobs) - len(ended) >= MAX_RUNNING:
+                raise TooManyRequests(f"{MAX_RUNNING} jobs are running, which is the limit; try again when one ends")
             cells = 0
             for age, old in enumerate(reversed(ended)):
                 cells += old.answer.size if age and is_table(old.answer) else 0
-                if age >= MOST_KEPT or (cells > MOST_CELLS and is_table(old.answer)):
+                if age >= MAX_KEPT or (cells > MAX_CELLS and is_table(old.answer)):
                     del self._jobs[old.id]
             job = Job(operation, work, results)
             self._jobs[job.id] = job

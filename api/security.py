@@ -44,10 +44,10 @@ class Tokens:
     def __bool__(self) -> bool:
         return bool(self.write or self.read)
 
-    def access(self, seal: str) -> Access | None:
-        """What the holder of the token with this seal may do."""
+    def access(self, digest: str) -> Access | None:
+        """What the holder of the token with this digest may do."""
         write, read = (
-            bool(t) and hmac.compare_digest(_seal(t or "").encode(), seal.encode()) for t in (self.write, self.read)
+            bool(t) and hmac.compare_digest(_digest(t or "").encode(), digest.encode()) for t in (self.write, self.read)
         )
         return "write" if write else "read" if read else None
 
@@ -67,12 +67,12 @@ def needs_no_token(view: Any) -> Any:
 
 def sign_in(response: Response, token: str) -> bool:
     """If `token` is one of ours, have `response` set the cookie that stands for it in the browser."""
-    seal = _seal(token.strip())
-    if not current_app.extensions["tokens"].access(seal):
+    digest = _digest(token.strip())
+    if not current_app.extensions["tokens"].access(digest):
         return False
     # Behind a TLS proxy only the browser knows the scheme.
     secure = request.is_secure or (request.origin or "").startswith("https:")
-    response.set_cookie(COOKIE, seal, httponly=True, samesite="Lax", secure=secure)
+    response.set_cookie(COOKIE, digest, httponly=True, samesite="Lax", secure=secure)
     return True
 
 
@@ -93,7 +93,7 @@ def is_loopback(host: str) -> bool:
         return False
 
 
-def _seal(token: str) -> str:
+def _digest(token: str) -> str:
     """Of equal length whatever the token, so comparing leaks nothing; and a cookie need not hold the token itself."""
     return hashlib.sha256(b"castbook " + token.encode(errors="replace")).hexdigest()
 
@@ -110,7 +110,7 @@ def _admit() -> None:
         raise Forbidden("requests from another site's pages are refused; a proxy must pass the Host header on")
 
     view = current_app.view_functions.get(request.endpoint or "")
-    access = tokens.access(_presented_seal()) if tokens else "write"
+    access = tokens.access(_presented_digest()) if tokens else "write"
     g.may_write = access == "write"
     if g.may_write or getattr(view, "needs_no_token", False) or (request.endpoint or "").endswith("static"):
         return
@@ -130,9 +130,9 @@ def _from_another_site(environ: dict[str, Any], host: str) -> bool:
     return environ.get("HTTP_SEC_FETCH_SITE", "none") not in ("none", "same-origin") and not followed_link
 
 
-def _presented_seal() -> str:
+def _presented_digest() -> str:
     scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-    return _seal(token.strip()) if scheme.lower() == "bearer" else request.cookies.get(COOKIE, "")
+    return _digest(token.strip()) if scheme.lower() == "bearer" else request.cookies.get(COOKIE, "")
 
 
 def _add_headers(response: Response) -> Response:

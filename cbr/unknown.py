@@ -1,4 +1,4 @@
-"""Names in a question that the records lack, and what they may be slips for."""
+"""Names in a question that the records lack, and what they may be misspellings of."""
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from typing import Literal
 from memory.vocabulary import nearest_spellings
 
 UnknownKind = Literal["feature", "measure", "defect", "condition"]
-_MOST_RESPELLED = 10
+_MAX_RESPELLED = 10
 SKETCHY = "The design is too briefly described: the nearest part has all its features and many more. Name more."
 
 
@@ -21,15 +21,15 @@ class Unknown:
 
 
 def respell(kind: UnknownKind, names: Iterable[str], known: Collection[str]) -> list[Unknown]:
-    """Past the first few, unknown words are no slips, and looking for their spellings would only take time."""
+    """Past the first few, unknown words are not misspellings, and looking for their spellings would only take time."""
     return [
-        Unknown(kind, name, nearest_spellings(name, known) if place < _MOST_RESPELLED else ())
+        Unknown(kind, name, nearest_spellings(name, known) if place < _MAX_RESPELLED else ())
         for place, name in enumerate(names)
     ]
 
 
 def unknown_notes(unknown: Iterable[Unknown], lacks: Mapping[str, str]) -> list[str]:
-    """A note for each likely slip, and one for the rest of each kind. `lacks` has each kind's opening words."""
+    """A note for each likely misspelling, and one for the rest of each kind. `lacks` has each kind's opening words."""
     notes: list[str] = []
     strange: dict[str, list[str]] = {}
     for word in unknown:

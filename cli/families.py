@@ -37,6 +37,7 @@ comparison_options = together(
     click.option("--transform", type=click.Choice(get_args(Transform)), default="log", help="Before the z-scores."),
     click.option("--pca/--no-pca", default=True, help="Keep the components that hold 95% of the variance."),
     click.option("--seed", default=0, help="The same seed gives the same result."),
+    click.option("--save/--no-save", default=True, help="Keep the result for later questions."),
 )
 
 
@@ -48,14 +49,16 @@ comparison_options = together(
 @table_options
 @click.pass_context
 def families(ctx: click.Context, as_json: bool, output: Path | None, **options: Any) -> None:
-    """Sort the parts into families and store them; --json and --output give every part's family.
+    """Sort the parts into families and save them; --json and --output give every part's family.
 
-    The commands below ask about the stored families.
+    The commands below ask about the saved families.
     """
     if not ctx.invoked_subcommand:
         book = open_book()
         table = book.families(**options)
-        emit_table(table, as_json, output, lambda _: _show_summary(book.family_summary()))
+        emit_table(
+            table, as_json, output, (lambda _: _show_summary(book.family_summary())) if options["save"] else print_frame
+        )
     elif any(ctx.get_parameter_source(name) is ParameterSource.COMMANDLINE for name in ctx.params):
         raise click.UsageError(f"options before {ctx.invoked_subcommand!r} are for making families; give them alone")
 

@@ -99,7 +99,7 @@ def _import(
 
 
 def _unused_name(stem: str) -> Path:
-    """An earlier file of refused rows may be half mended."""
+    """An earlier file of refused rows may be half corrected."""
     path, number = Path(f"{stem}.refused.csv"), 1
     while path.exists():
         number += 1

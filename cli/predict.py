@@ -93,7 +93,7 @@ def what_if(answer: "results.WhatIf") -> None:
         print_table(["defect", "before", "after", "points"], rows)
     elif changes and answer.shifts:
         say("No risk differs by as much as a point.")
-    say("Worth a look" if answer.suggestions else "No similar sound part suggests a change.", bold=True)
+    say("Suggested changes" if answer.suggestions else "No similar sound part suggests a change.", bold=True)
     for suggestion in answer.suggestions:
         say(f"  {suggestion.text} See {', '.join(part.part for part in suggestion.parts)}.")
     notes(answer.notes)

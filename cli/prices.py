@@ -37,7 +37,7 @@ def anomalies() -> None:
 def prices(table: "pd.DataFrame") -> None:
     """List the parts that cost more than they should, by yearly saving."""
     flagged = table[table["flagged"]]
-    say(f"{len(flagged):,} of {len(table):,} prices are worth a look{_saving(table)}.", bold=True)
+    say(f"{len(flagged):,} of {len(table):,} prices need a check{_saving(table)}.", bold=True)
     print_findings(
         flagged,
         ["part", "verdict", "supplier", "price", "expected", "best_price", "usage", "saving", "comparables"],
@@ -102,7 +102,7 @@ def _print_comparables(comparables: "Sequence[results.Comparable]", lag: int) ->
         rows = [(each.part, each.name, each.price, each.quantity, each.supplier) for each in comparables]
         print_table(["comparable part", "name", "price", "quantity", "supplier"], rows)
     if lag:
-        note(f"Parts changed since prices were last learnt: {lag}. `castbook anomalies prices` learns them again.")
+        note(f"Parts changed since prices were last learned: {lag}. `castbook anomalies prices` learns them again.")
 
 
 def _saving(table: "pd.DataFrame") -> str:

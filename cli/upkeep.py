@@ -45,7 +45,7 @@ def _radii(ctx: click.Context, param: click.Parameter, text: str | None) -> list
 @click.option("--passes", type=int, help="How often a cluster's parts are presented at most; at first 3.")
 @runs("rebuild")
 def rebuild(rebuilt: "results.Rebuilt") -> None:
-    """Make the index, the tree and the risk model afresh."""
+    """Make the index, the tree and the risk model again."""
     say(f"Indexed {rebuilt.parts:,} parts with {rebuilt.features:,} features")
     print_table(["radius", "clusters"], [(level.radius, level.clusters) for level in rebuilt.levels])
 

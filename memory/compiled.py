@@ -40,7 +40,7 @@ def _remove_outdated_code(folder: str) -> None:
 
 
 def inlined(function: Function) -> Function:
-    """Compile a small helper into the kernels that call it, which spares them reference counting on its arrays."""
+    """Compile a small helper into the kernels that call it, which saves them reference counting on its arrays."""
     return cast(Function, njit(inline="always", error_model="numpy")(function))
 
 

@@ -1,4 +1,4 @@
-"""The errors a user can cause and mend. Every interface shows them as one message, never as a traceback."""
+"""The errors a user can cause and correct. Every interface shows them as one message, never as a traceback."""
 
 from collections.abc import Mapping, Sequence
 from typing import Self

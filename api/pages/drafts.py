@@ -7,7 +7,7 @@ from typing import Any
 from cbr import NotFoundError
 from cbr.importing.results import TableName, Upload
 
-MOST_KEPT = 4
+MAX_KEPT = 4
 
 
 @dataclass
@@ -27,7 +27,7 @@ class Drafts:
 
     def add(self, draft: Draft) -> None:
         self._drafts[draft.id] = draft
-        for old in list(self._drafts)[:-MOST_KEPT]:
+        for old in list(self._drafts)[:-MAX_KEPT]:
             self.drop(old)
 
     def get(self, draft: str) -> Draft:

@@ -74,7 +74,7 @@ def refusable() -> Iterator[None]:
 
 
 def require_writer() -> None:
-    """Spare a read-only user a form that would be refused."""
+    """Do not show a read-only user a form that would be refused."""
     if not g.may_write:
         raise Forbidden("your token is read-only")
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from cbr.cad.model import FORMATS, Setup, part_id, read_model, rounded
 from cbr.cad.results import CadModel, KeptMeasure, SkippedFile
-from cbr.cad.workers import MOST_WORKERS, WORKERS
+from cbr.cad.workers import MAX_WORKERS, WORKERS
 from memory import limits
 from memory.designs import SIDES
 from memory.errors import InputError
@@ -20,7 +20,7 @@ from memory.store import designs, parts
 from memory.store.database import Connection
 from memory.store.model_measures import read_model_measures, write_model_measures
 
-MOST_FILES = 100_000
+MAX_FILES = 100_000
 BYTES_FOR_A_WORKER = 2**20
 """Less than this is read before another worker could start."""
 Files = Mapping[str, Path | bytes]
@@ -46,7 +46,7 @@ def find_models(place: Path) -> Files:
 
 def read_models(files: Files, setup: Setup) -> tuple[list[CadModel], list[SkippedFile]]:
     """One model for each part, in order of id, and the files that gave none."""
-    limits.check_count("files", files, MOST_FILES)
+    limits.check_count("files", files, MAX_FILES)
     chosen, skipped = _one_file_a_part(files)
     models = []
 
@@ -56,7 +56,7 @@ def read_models(files: Files, setup: Setup) -> tuple[list[CadModel], list[Skippe
         return read_model(source if isinstance(source, Path) else (name, source), setup)
 
     work = sum(_size(files[name]) for name in chosen)
-    threads = ThreadPoolExecutor(min(1 + work // BYTES_FOR_A_WORKER, MOST_WORKERS))
+    threads = ThreadPoolExecutor(min(1 + work // BYTES_FOR_A_WORKER, MAX_WORKERS))
     try:
         with WORKERS.engaged(), stage("Reading models", len(chosen)) as advance:
             reading = {threads.submit(read, name): name for name in chosen}
@@ -122,7 +122,7 @@ def _differences(part: str, stored: Mapping[str, float], given: Mapping[str, flo
 
 
 def _one_file_a_part(files: Files) -> tuple[list[str], list[SkippedFile]]:
-    """A STEP file stands in for the STL file of the same name. Between two of one kind, nothing can choose."""
+    """A STEP file is preferred to the STL file of the same name. Between two of one kind, nothing can choose."""
     by_part: dict[str, list[str]] = {}
     for name in sorted(files):
         by_part.setdefault(part_id(PurePosixPath(name)), []).append(name)

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.spatial import ConvexHull
 
-from cbr.cad.boxtree import Floats
 from cbr.cad.solid import area_vectors
 from cbr.cad.surface import square_to, unit
+from memory.designs import Floats
 
 
 def own_axes(corners: Floats) -> Floats:

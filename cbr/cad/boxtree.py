@@ -6,10 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memory.compiled import inlined, kernel
+from memory.designs import Floats, Ints
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
-_LEAF = 4
+_LEAF = 4  # triangles in a leaf
 
 
 class BoxTree(NamedTuple):

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from cbr.cad.boxtree import Floats
 from cbr.cad.graph import FaceGraph
 from cbr.cad.sections import SLACK, Sections
 from cbr.cad.surface import sine
+from memory.designs import Floats
 
 THIN_WALL = 3.0
 """In mm. A wall is also thin if the part is over a hundred times as long."""
 HEAVY_SECTION = 50.0
 """In mm. A section is also heavy if it is over twice the typical wall."""
-LEAST_DRAFT = 0.25
+MIN_DRAFT = 0.25
 """In degrees."""
 
 
@@ -21,7 +21,7 @@ def casting_features(graph: FaceGraph, sections: Sections, length: float, pull: 
     up, down = graph.surface.cast(lifted, np.array([pull, -pull])[:, None]).met
     hidden = up & down
     # What a core forms does not slide on the mould, so it needs no draft along the pull.
-    upright = ~hidden & (np.abs(samples.normals @ pull) < sine(LEAST_DRAFT))
+    upright = ~hidden & (np.abs(samples.normals @ pull) < sine(MIN_DRAFT))
 
     def share(marked: np.ndarray, of_face: float) -> float:
         """The share of the skin that is `marked`, on faces of which at least that much is."""

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from cbr.cad.boxtree import Floats
 from cbr.cad.graph import FaceGraph, Faces
 from cbr.cad.shafts import Shafts, lines_up
 from cbr.cad.surface import Samples, sine, unit
+from memory.designs import Floats
 
 PARALLEL = sine(65)
 SPLAYED = sine(10)

@@ -7,12 +7,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from cbr.cad.boxtree import Floats
 from cbr.cad.channels import is_step, name_channel
 from cbr.cad.graph import FaceGraph
 from cbr.cad.protrusions import find_columns, rib_faces
 from cbr.cad.rings import likely_axes
 from cbr.cad.shafts import Shafts, find_shaft, is_ring_groove, name_shaft
+from memory.designs import Floats
 
 
 def shape_features(graph: FaceGraph, top: Floats, front: Floats) -> set[str]:

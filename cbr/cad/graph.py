@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from cbr.cad.boxtree import Floats, Ints
 from cbr.cad.solid import Edge, Solid
 from cbr.cad.surface import Samples, Surface, dot, sine, unit
+from memory.designs import Floats, Ints
 
 TANGENT = 2.0
 """Degrees. Faces that turn by less run into each other smoothly."""

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cbr.cad.boxtree import Floats
 from cbr.cad.graph import FaceGraph, Faces
 from cbr.cad.rings import RAYS, Ring, rings, surround, walls_along
 from cbr.cad.surface import dot, fan, sine, square_to, unit
+from memory.designs import Floats
 
 SLENDER = 3.0
 """A rib is at least this many times as long as it is thick; a boss is less."""

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cbr.cad.boxtree import Floats
 from cbr.cad.graph import FaceGraph, Faces
 from cbr.cad.surface import Hits, Samples, dot, fan, sine, square_to, unit
+from memory.designs import Floats
 
-RAYS = 24
+RAYS = 24  # cast around an axis to find the wall of a ring
 WALL = sine(20)
 """A wall leans no further than this from its axis, which leaves room for any draft."""
 

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from cbr.cad.boxtree import Floats
 from cbr.cad.surface import Surface, dot, sine, spread
+from memory.designs import Floats
 
-LEAST_SHARE = 0.002
+MIN_SHARE = 0.002
 """The share of all wall that must be as thin as the least wall, so that lettering or a sliver does not set it."""
 SLACK = 1.02
 """A thickness must pass a threshold by this factor, so that a round figure does not flicker with the facets."""
-JUNCTION_RATIO = 2 * SLACK
+JUNCTION_RATIO = 2 * SLACK  # of thick to thin, from which a junction counts
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def measure_sections(surface: Surface) -> Sections:
     if samples.areas[wall].sum() < 0.02 * samples.areas.sum():
         return Sections(thickest, thickest, thickest, False)
 
-    least, typical = np.quantile(depths[wall], [LEAST_SHARE, 0.5], weights=samples.areas[wall], method="inverted_cdf")
+    least, typical = np.quantile(depths[wall], [MIN_SHARE, 0.5], weights=samples.areas[wall], method="inverted_cdf")
     thin = np.flatnonzero(wall & (depths >= least) & (depths * JUNCTION_RATIO <= thickest))
     thin = thin[spread(len(thin), 1500)]
     junction = _thick_meets_thin(surface, middles[thin], depths[thin], centres, radii)

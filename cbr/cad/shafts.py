@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cbr.cad.boxtree import Floats
 from cbr.cad.graph import FaceGraph, Faces
 from cbr.cad.rings import Ring, rings, surround, walls_along
 from cbr.cad.surface import Samples, dot, sine, square_to, unit
+from memory.designs import Floats
 
 
 @dataclass(frozen=True)

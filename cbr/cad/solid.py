@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cbr.cad.boxtree import Floats, Ints
+from memory.designs import Floats, Ints
 
 
 def area_vectors(corners: Floats) -> Floats:

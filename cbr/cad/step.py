@@ -25,8 +25,8 @@ from OCP.TopExp import TopExp_Explorer
 from OCP.TopLoc import TopLoc_Location
 from OCP.TopoDS import TopoDS
 
-from cbr.cad.boxtree import Floats
 from cbr.cad.solid import Edge, Solid, area_vectors
+from memory.designs import Floats
 from memory.errors import InputError
 
 FACET_ANGLE = 0.4

@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cbr.cad.boxtree import Floats, Ints, build_tree, cast_rays, find_nearest
+from cbr.cad.boxtree import build_tree, cast_rays, find_nearest
 from cbr.cad.solid import area_vectors
+from memory.designs import Floats, Ints
 
-SAMPLES = 3_000
-SAMPLES_PER_FACE = 12
+SAMPLES = 3_000  # points on the whole surface
+SAMPLES_PER_FACE = 12  # at least, so that a small face is seen
 
 
 def unit(vectors: Floats) -> Floats:

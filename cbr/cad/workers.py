@@ -1,4 +1,4 @@
-"""The processes that read models, so that one which hangs, swells or crashes takes nothing else with it.
+"""The processes that read models, so that one which hangs, fills the memory or crashes takes nothing else with it.
 
 They are new interpreters rather than forks, which a threaded server cannot make safely, and they are not started by
 `multiprocessing`, which would run the user's script again. A request is a line of JSON and then the file; an answer is
@@ -20,7 +20,7 @@ from memory.errors import CastbookError, InputError, LimitError, MissingExtraErr
 
 SECONDS = 120.0
 GIGABYTES = 4.0
-MOST_WORKERS = min(os.cpu_count() or 1, 8)
+MAX_WORKERS = min(os.cpu_count() or 1, 8)
 _ERRORS = {error.code: error for error in (InputError, LimitError, MissingExtraError)}
 
 
@@ -123,7 +123,7 @@ class Workers:
         self._idle = []
         self._users = 0
         self._lock = threading.Lock()
-        self._places = threading.Semaphore(MOST_WORKERS)
+        self._places = threading.Semaphore(MAX_WORKERS)
 
 
 WORKERS = Workers()

@@ -1,1 +1,4 @@
-"""Demand groups as tables, their verification, forecasts and backtests."""
+"""Demand: its history, groups by direction, their verification, forecasts and backtests.
+
+Constants that name no source were set by trial, with the demand sets of docs/benchmarks.md in view.
+"""

@@ -16,8 +16,8 @@ from memory.periods import period_names
 from memory.progress import stage
 
 METHODS = ("castbook", "without groups", "naive", "seasonal naive")
-MOST_PARTS = 20_000
-_SHORTEST_PAST = 4
+MAX_PARTS = 20_000
+_SHORTEST_PAST = 4  # periods before the first origin
 
 
 def backtest(history: DemandHistory, horizon: int | None, origins: int) -> pd.DataFrame:
@@ -30,7 +30,7 @@ def backtest(history: DemandHistory, horizon: int | None, origins: int) -> pd.Da
     cuts = range(periods - horizon, _SHORTEST_PAST - 1, -max(horizon // 2, 1))[:origins][::-1]
     if len(cuts) < origins:
         notes.append(f"The history has room for {len(cuts)} of the {origins} origins.")
-    if (every := -(-len(history.parts) // MOST_PARTS)) > 1:
+    if (every := -(-len(history.parts) // MAX_PARTS)) > 1:
         history = history.thinned(every)
         notes.append(f"One part in {every} was tested.")
     scores = defaultdict(list)

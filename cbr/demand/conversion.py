@@ -12,7 +12,7 @@ Conversion = Literal["normal", "mean"]
 Negatives = Literal["shift", "clip", "keep"]
 Series = NDArray[np.float64]
 
-SIGNAL_LIMIT = 4
+SIGNAL_LIMIT = 4  # the paper's bound on the tracking signal
 _ROUNDING = 1e-9
 """Differences within this share of the demand are the rounding of a conversion, not errors."""
 

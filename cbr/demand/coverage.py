@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from memory.periods import BUSY
 
-_QUIET = 0.05
-_WITNESSES = 5_000
-_FEW = 10
-_SHORT = 0.75
+_QUIET = 0.05  # a period with less than this share of the usual active parts is outside the history
+_SAMPLED_PARTS = 5_000  # parts sampled to judge the last period
+_FEW = 10  # with fewer parts, most of them must fall
+_SHORT = 0.75  # the last period is unfinished below this share of the lowest in a year
 
 
 def settled_columns(demand: NDArray[np.float64], season: int, cut_short: bool) -> slice:
@@ -28,7 +28,7 @@ def settled_columns(demand: NDArray[np.float64], season: int, cut_short: bool) -
             first = np.flatnonzero(active[:start] == 0)[-1] + 1
     elif cut_short:
         stop = np.flatnonzero(active)[-1] + 1
-    if _is_last_short(demand[:: -(-len(demand) // _WITNESSES), first:stop], season):
+    if _is_last_short(demand[:: -(-len(demand) // _SAMPLED_PARTS), first:stop], season):
         stop -= 1
     return slice(int(first), int(stop))
 

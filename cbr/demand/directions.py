@@ -11,7 +11,7 @@ from memory import limits
 from memory.errors import InputError
 
 Criterion = Literal["fixed", "moving", "average", "deviation"]
-MOST_PERIODS = 64
+MAX_PERIODS = 64
 GROUPS = 36
 """How many basis parts are picked at most, unless the user says otherwise."""
 _TIE = 1e-9
@@ -35,8 +35,8 @@ class Rule:
     def checked(self) -> "Rule":
         """The same rule in plain Python numbers, if it makes sense."""
         limits.check_choice("criterion", self.criterion, get_args(Criterion))
-        periods = limits.check_whole("periods", self.periods, 2, MOST_PERIODS)
-        window = limits.check_whole("window", self.window, 1, MOST_PERIODS)
+        periods = limits.check_whole("periods", self.periods, 2, MAX_PERIODS)
+        window = limits.check_whole("window", self.window, 1, MAX_PERIODS)
         matches = None if self.min_matches is None else limits.check_whole("min_matches", self.min_matches, 1)
         level = None if self.level is None else limits.check_number("level", self.level)
         if matches and matches > periods:

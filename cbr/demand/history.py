@@ -19,8 +19,8 @@ from memory.texts import position
 
 YEARS_READ = 10
 """Older demand says little about next year's, and one mistyped date must not make the table huge."""
-_PARTS_AT_ONCE = 20_000
-_LONGEST_QUIET = 10
+_PARTS_AT_ONCE = 20_000  # bounds the memory taken
+_LONGEST_QUIET = 10  # days without an order by which a list may reach past its entries
 _PERIODS_NAMED = 6
 
 
@@ -154,7 +154,7 @@ def _with_quiet_days(block: DemandBlock) -> tuple[int, int]:
 
 
 def _lies_ahead(blocks: Sequence[DemandBlock]) -> bool:
-    """Whether much of the demand is dated after today: then the dates are a plan's, not open orders or slips."""
+    """Whether much of the demand is dated after today: then the dates are a plan's, not open orders or mistakes."""
     dates = [(block.periods[block.quantities > 0], period_of(today(), block.grain)) for block in blocks]
     return sum((periods > now).sum() for periods, now in dates) > 0.1 * sum(len(periods) for periods, _ in dates)
 

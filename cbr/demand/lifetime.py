@@ -7,7 +7,7 @@ from memory.compiled import kernel
 
 _BY_CHANCE = 0.001
 """A run of zeros this unlikely, at the rate at which the part otherwise sells, is no ordinary gap."""
-_STEADY_RATE = 0.7
+_STEADY_RATE = 0.7  # share of periods with an order, above which a part's life starts at its first order
 
 
 def present_life(demand: NDArray[np.float64], season: int) -> NDArray[np.float64]:

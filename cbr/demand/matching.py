@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cbr.demand.directions import MOST_PERIODS, Directions
+from cbr.demand.directions import MAX_PERIODS, Directions
 from memory.compiled import count_bits, inlined, kernel
 
 SPARSE_CHANCE = 0.05
 """Sparse parts agree on most periods merely by being zero, so they match only where luck would this rarely."""
-_CHOOSE = np.array([[math.comb(n, k) for k in range(MOST_PERIODS + 1)] for n in range(MOST_PERIODS + 1)], np.float64)
+_CHOOSE = np.array([[math.comb(n, k) for k in range(MAX_PERIODS + 1)] for n in range(MAX_PERIODS + 1)], np.float64)
 
 Pattern = tuple[np.uint64, np.uint64, bool, bool]
 """One part's entry in `Directions`."""
@@ -105,8 +105,8 @@ def _match(parts: Directions, bases: Directions, needed: int, choose: NDArray, f
         for place in range(len(bases.up)):
             basis = _pattern(bases, place)
             rank = _agreement(part, basis)
-            if rank + MOST_PERIODS > best and _is_match(part, basis, rank, needed, choose):
-                rank += MOST_PERIODS
+            if rank + MAX_PERIODS > best and _is_match(part, basis, rank, needed, choose):
+                rank += MAX_PERIODS
             if rank > best and part[1] & basis[1]:
                 best, closest = rank, place
         if closest >= 0:

@@ -15,15 +15,15 @@ NORMAL_WIDTH = 1.2816
 """Standard deviations on either side that hold `COVERAGE` of a normal distribution."""
 _INTERMITTENT = 0.15
 """Parts with a larger share of zeros are modelled apart."""
-_TRUST = {False: (0.7, 0.5), True: (0.15, 0.3)}
+_LIKELIHOOD_POWERS = {False: (0.7, 0.5), True: (0.15, 0.3)}
 """For regular and for intermittent parts, the powers of the seasons' and the smoothers' likelihoods. Both assume
 independent, normal errors and so overstate the evidence, most of all for lumpy demand."""
-_USUAL_FADING, _FADING_VARIANCE, _FADING_DAMPING = -0.005, 0.01**2, 0.93
+_USUAL_DECLINE, _DECLINE_VARIANCE, _DECLINE_DAMPING = -0.005, 0.01**2, 0.93
 """By month."""
-_BLOCK = 20_000
-_REHEARSED = 400
-_REHEARSAL_WEIGHT = 0.5
-"""One rehearsal is one draw of the shocks that all parts share, so it gets no more than half the say."""
+_BLOCK = 20_000  # parts forecast at a time, which bounds the memory taken
+_CALIBRATION_PARTS = 400  # parts sampled to calibrate the interval
+_CALIBRATION_WEIGHT = 0.5
+"""One hold-out period is one draw of the shocks that all parts share, so it gets no more than half the weight."""
 
 
 def forecast_demand(demand: Floats, season: int, horizon: int, groups: NDArray[np.int64] | None = None) -> Floats:
@@ -33,7 +33,7 @@ def forecast_demand(demand: Floats, season: int, horizon: int, groups: NDArray[n
     """
     parts = len(demand)
     groups = np.full(parts, -1) if groups is None else groups
-    result, width = np.empty((3, parts, horizon)), _rehearse(demand, season)
+    result, width = np.empty((3, parts, horizon)), _calibrate_interval(demand, season)
     blocks = -(-parts // _BLOCK)
     with stage("Forecasting", parts) as advance:
         # Each block takes parts from all over the catalogue, so what it learns from them holds for all.
@@ -63,7 +63,7 @@ def _moments(life: Floats, season: int, horizon: int, groups: NDArray[np.int64])
     mean, variance = np.full((2, len(life), horizon), np.nan)
     intermittent, selling = is_intermittent(life, season), (life > 0).any(axis=1)
     mean[intermittent & ~selling] = variance[intermittent & ~selling] = 0
-    for kind, (in_season, in_smoother) in _TRUST.items():
+    for kind, (in_season, in_smoother) in _LIKELIHOOD_POWERS.items():
         if not len(rows := np.flatnonzero(selling & (intermittent == kind))):
             continue
         demand = life[rows]
@@ -72,11 +72,11 @@ def _moments(life: Floats, season: int, horizon: int, groups: NDArray[np.int64])
         ahead = factors[:, np.arange(horizon) % season]
         mean[rows], variance[rows] = outlook.mean * ahead, outlook.variance * np.maximum(ahead, 1) ** 2
         if kind:
-            mean[rows] *= _fading(demand, season, horizon, outlook.age)
+            mean[rows] *= _decline(demand, season, horizon, outlook.age)
     return mean, variance, selling & ~intermittent
 
 
-def _fading(demand: Floats, season: int, horizon: int, age: Floats) -> Floats | float:
+def _decline(demand: Floats, season: int, horizon: int, age: Floats) -> Floats | float:
     """Service parts are asked for less as their products age. One part's few orders cannot show it, but many parts' do.
 
     The rate is the trend in the share of parts with an order, drawn toward a slow decline as far as it is uncertain.
@@ -90,9 +90,9 @@ def _fading(demand: Floats, season: int, horizon: int, age: Floats) -> Floats | 
     share /= share.mean()
     trend = share @ months / (months @ months)
     # Twice the variance that independent periods would give, since neighbours share their shocks.
-    doubt = 2 * ((share - 1 - trend * months) ** 2).sum() / (len(months) - 2) / (months @ months)
-    rate = min(trend + (_USUAL_FADING - trend) * doubt / (doubt + _FADING_VARIANCE), 0)
-    ahead = np.cumsum(_FADING_DAMPING ** (np.arange(horizon) * 12 / season))
+    uncertainty = 2 * ((share - 1 - trend * months) ** 2).sum() / (len(months) - 2) / (months @ months)
+    rate = min(trend + (_USUAL_DECLINE - trend) * uncertainty / (uncertainty + _DECLINE_VARIANCE), 0)
+    ahead = np.cumsum(_DECLINE_DAMPING ** (np.arange(horizon) * 12 / season))
     return np.exp(rate * 12 / season * (np.minimum(age, season)[:, None] + ahead))
 
 
@@ -122,12 +122,12 @@ def _is_counted(demand: Floats) -> NDArray[np.bool_]:
     return np.logical_not((np.floor(demand) < demand).any(axis=1, keepdims=True))
 
 
-def _rehearse(demand: Floats, season: int) -> float:
+def _calibrate_interval(demand: Floats, season: int) -> float:
     """How many standard deviations held 80% of regular parts' demand when the latest periods were held back."""
     held = min(season, demand.shape[1] // 6)
-    sample = demand[:: -(-len(demand) // _REHEARSED) or 1]
+    sample = demand[:: -(-len(demand) // _CALIBRATION_PARTS) or 1]
     sample = sample[~is_intermittent(sample, season)]
-    usual = 1.1 * NORMAL_WIDTH  # the model's own variance leaves out the doubt about the model
+    usual = 1.1 * NORMAL_WIDTH  # the model's own variance leaves out the uncertainty about its choice
     if held < 2 or not len(sample):
         return usual
     life = present_life(sample[:, :-held], season)
@@ -140,5 +140,5 @@ def _rehearse(demand: Floats, season: int) -> float:
     misses = misses[np.isfinite(misses)]
     if not len(misses):
         return usual
-    evidence = _REHEARSAL_WEIGHT * len(misses) / (len(misses) + 10 * held)
+    evidence = _CALIBRATION_WEIGHT * len(misses) / (len(misses) + 10 * held)
     return float(evidence * np.clip(np.quantile(misses, COVERAGE), 0.5, 2.5) + (1 - evidence) * usual)

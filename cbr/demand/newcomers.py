@@ -9,10 +9,10 @@ from memory.index.incremental import DesignIndex
 from memory.index.similarity import Query
 from memory.progress import stage
 
-LENDERS = 5
-MOST_BORROWERS = 20_000
+LENDERS = 5  # similar parts whose forecasts are averaged
+MAX_BORROWERS = 20_000
 """Where more parts lack demand, it covers only a corner of the catalogue; they are then forecast when named."""
-_SHARPNESS = 4
+_SIMILARITY_POWER = 4
 """A lender's share grows with this power of its similarity."""
 
 
@@ -31,13 +31,13 @@ class Lending:
             return []
         hits = zip(*self._index.search(query, LENDERS, self._among), strict=True)
         nearest = [(self._parts[design], similarity) for design, similarity in hits if similarity >= query.precedent]
-        total = sum(similarity**_SHARPNESS for _, similarity in nearest)
-        return [Lender(name, similarity, similarity**_SHARPNESS / total) for name, similarity in nearest]
+        total = sum(similarity**_SIMILARITY_POWER for _, similarity in nearest)
+        return [Lender(name, similarity, similarity**_SIMILARITY_POWER / total) for name, similarity in nearest]
 
     def for_all(self) -> tuple[dict[str, list[Lender]], int]:
         """The lenders of every part that needs and has some, and the number of parts that go without."""
         lacking, found = [self._parts[design] for design in np.flatnonzero(self._index.live & ~self._has_history)], {}
-        if self._has_history.any() and len(lacking) <= MOST_BORROWERS:
+        if self._has_history.any() and len(lacking) <= MAX_BORROWERS:
             with stage("Finding similar parts for those without demand", len(lacking)) as advance:
                 for part in lacking:
                     if lenders := self.lenders(part):

@@ -28,10 +28,10 @@ if TYPE_CHECKING:
     import pandas as pd
 
 LONGEST_HORIZON = 156
-MOST_GROUPS = 1_000
-MOST_CLASSES = 10
-MOST_ORIGINS = 24
-MOST_CONVERTED = 20
+MAX_GROUPS = 1_000
+MAX_CLASSES = 10
+MAX_ORIGINS = 24
+MAX_CONVERTED = 20
 _PLOTTED_MEMBERS = 5
 
 
@@ -82,7 +82,7 @@ class DemandOperations(Operations):
         horizon is by default a quarter of the history, and at most 12.
         """
         horizon = None if horizon is None else limits.check_whole("horizon", horizon, 1, LONGEST_HORIZON)
-        origins = limits.check_whole("origins", origins, 1, MOST_ORIGINS)
+        origins = limits.check_whole("origins", origins, 1, MAX_ORIGINS)
         return self._cache.table(BACKTEST, horizon=horizon, origins=origins, grain=_check_grain(grain))
 
     def demand_groups(
@@ -178,7 +178,7 @@ class DemandOperations(Operations):
         from cbr.demand.verify import converted_group
 
         _check_conversion(conversion, negatives)
-        rule, parts = Rule(periods=periods).checked(), _check_parts("parts", parts, MOST_CONVERTED)
+        rule, parts = Rule(periods=periods).checked(), _check_parts("parts", parts, MAX_CONVERTED)
         history = self._cache.get(DEMAND_HISTORY, grain=_check_grain(grain))
         if parts is None:
             parts = alike_table(history, rows_of(history, [basis])[0], rule, _PLOTTED_MEMBERS)["part"].tolist()
@@ -188,9 +188,9 @@ class DemandOperations(Operations):
 def _plan(rule: Rule, basis: Sequence[str] | None, classes: int, groups: int, grain: Period | None) -> GroupingPlan:
     return GroupingPlan(
         rule.checked(),
-        _check_parts("basis", basis, MOST_GROUPS),
-        limits.check_whole("classes", classes, 1, MOST_CLASSES),
-        limits.check_whole("groups", groups, 1, MOST_GROUPS),
+        _check_parts("basis", basis, MAX_GROUPS),
+        limits.check_whole("classes", classes, 1, MAX_CLASSES),
+        limits.check_whole("groups", groups, 1, MAX_GROUPS),
         _check_grain(grain),
     )
 

@@ -13,11 +13,11 @@ from cbr.demand.averaging import model_weights
 from memory.compiled import inlined, kernel
 from memory.designs import Floats
 
-_FEWEST_REPEATS = 3
+_MIN_REPEATS = 3
 """So many periods must have been seen in two years before a season can be told from noise."""
-_YEAR_WEIGHT = 0.8
-_LEAST_FACTOR = 0.01
-_STEADIEST = 0.003
+_YEAR_WEIGHT = 0.8  # of each year, beside the year after it
+_MIN_FACTOR = 0.01  # keeps a division by the factor finite
+_MIN_VARIANCE = 0.003
 """No part counts for more in a pool than one whose swings have this variance."""
 _AMPLITUDE_VARIANCE = 0.25
 """How much parts differ in the strength with which they follow a borrowed profile."""
@@ -27,7 +27,7 @@ _WHITE_SERIES = 5
 """The noise is taken to be white with the weight of this many series."""
 
 
-class _Seen(NamedTuple):
+class _SeasonalStats(NamedTuple):
     """What the years of each series show. Evidence is on the square-root scale, where one large order is no season."""
 
     recent: Floats  # the mean swing of each period, with the latest years counting most
@@ -38,31 +38,31 @@ class _Seen(NamedTuple):
     colour: Floats  # the noise in each wave, from all series: a wandering level puts more into the slow ones
 
 
-def seasonal_factors(demand: Floats, season: int, groups: NDArray[np.int64], matched_on: int, trust: float) -> Floats:
+def seasonal_factors(demand: Floats, season: int, groups: NDArray[np.int64], matched_on: int, temper: float) -> Floats:
     """Factors of shape (parts, season) that average 1.
 
-    `groups` (-1 for none) were formed on the last `matched_on` periods. `trust` tempers a part's own evidence.
+    `groups` (-1 for none) were formed on the last `matched_on` periods. `temper` tempers a part's own evidence.
     """
     parts, periods = demand.shape
-    if periods < season + _FEWEST_REPEATS:
+    if periods < season + _MIN_REPEATS:
         return np.ones((parts, season))
     years = -(-periods // season)
     swings = np.full((parts, years * season), np.nan)
     _fill_swings(demand, season, swings)
     known = ~np.isnan(swings)
     filled = np.where(known, swings, 0)
-    weights = 1 / (np.einsum("ij,ij->i", filled, filled) / np.maximum(known.sum(axis=1), 1) + _STEADIEST)
+    weights = 1 / (np.einsum("ij,ij->i", filled, filled) / np.maximum(known.sum(axis=1), 1) + _MIN_VARIANCE)
     with np.errstate(invalid="ignore"):
         common = (weights @ filled) / (weights @ known)
     offers = [np.zeros((parts, season))]
     if parts > 1:
-        offers[0] += _shrink(common.reshape(1, years, season), [offers[0][:1]], trust)
+        offers[0] += _shrink(common.reshape(1, years, season), [offers[0][:1]], temper)
     if periods > matched_on and groups.max() >= 0:
         # Members were chosen for sharing the noise of those periods, so only earlier ones show what else they share.
         known[:, -matched_on:] = False
         departures = np.where(known, filled - common, 0).reshape(parts, years, season)
         offers.append(offers[0] + _group_profiles(departures, known.reshape(departures.shape), groups))
-    factors = np.maximum(1 + _shrink(swings.reshape(parts, years, season), offers, trust), _LEAST_FACTOR)
+    factors = np.maximum(1 + _shrink(swings.reshape(parts, years, season), offers, temper), _MIN_FACTOR)
     return factors / factors.mean(axis=1, keepdims=True)
 
 
@@ -71,7 +71,7 @@ def _group_profiles(departures: Floats, known: NDArray[np.bool_], groups: NDArra
     counts = np.einsum("iys->is", known, dtype=float)
     own, seen = np.einsum("iys->is", departures) / np.maximum(counts, 1), counts > 0
     variance = np.einsum("iys,iys->i", departures, departures) / np.maximum(_total(counts), 1)
-    weights = (groups >= 0) * (_total(counts) > 0) / (variance + _STEADIEST)
+    weights = (groups >= 0) * (_total(counts) > 0) / (variance + _MIN_VARIANCE)
     groups = np.unique(groups, return_inverse=True)[1]
 
     def of_others(values: Floats) -> Floats:
@@ -86,11 +86,11 @@ def _group_profiles(departures: Floats, known: NDArray[np.bool_], groups: NDArra
     return profiles * kept[:, None]
 
 
-def _shrink(swings: Floats, offers: list[Floats], trust: float) -> Floats:
+def _shrink(swings: Floats, offers: list[Floats], temper: float) -> Floats:
     """Weigh the profiles on offer to each series, and add the harmonics of its own that repeat from year to year."""
     _, years, season = swings.shape
     seen, (waves, harmonics) = _summarise(swings), _waves(season)
-    repeated = (seen.repeats >= _FEWEST_REPEATS)[:, None]
+    repeated = (seen.repeats >= _MIN_REPEATS)[:, None]
     offers = [offer * np.where(repeated, _amplitude(seen, offer)[:, None], 1) for offer in offers]
     ratios = years * np.array([0 * harmonics] + [a * harmonics**-b for a in _STRENGTHS for b in _SMOOTHNESS])
 
@@ -100,7 +100,9 @@ def _shrink(swings: Floats, offers: list[Floats], trust: float) -> Floats:
         return -0.5 * (np.log1p(ratios).sum(axis=1) + (seen.repeats + season - 1)[:, None] * residual)
 
     prior = np.append(len(ratios) - 1, np.ones(len(ratios) - 1))  # even odds on no season of its own
-    weights = model_weights(trust * np.hstack([log_likelihood(offer) for offer in offers]), np.tile(prior, len(offers)))
+    weights = model_weights(
+        temper * np.hstack([log_likelihood(offer) for offer in offers]), np.tile(prior, len(offers))
+    )
     profiles = np.zeros_like(seen.recent)
     for offer, weight in zip(offers, np.hsplit(weights, len(offers)), strict=True):
         kept = weight @ (ratios / (1 + ratios)) * repeated
@@ -108,7 +110,7 @@ def _shrink(swings: Floats, offers: list[Floats], trust: float) -> Floats:
     return profiles
 
 
-def _summarise(swings: Floats) -> _Seen:
+def _summarise(swings: Floats) -> _SeasonalStats:
     _, years, season = swings.shape
     known = ~np.isnan(swings)
     filled, counts = np.where(known, swings, 0), np.einsum("iys->is", known, dtype=float)
@@ -126,16 +128,16 @@ def _summarise(swings: Floats) -> _Seen:
     spectrum = (1 / squares).repeat(years) @ (scatter.reshape(-1, season) @ waves) ** 2 * season + _WHITE_SERIES
     colour = (np.bincount(harmonics, spectrum)[1:] / np.bincount(harmonics)[1:])[harmonics - 1]
     times = season / _total(1 / np.maximum(counts, 0.5))
-    return _Seen(recent, mean, squares, _total((counts - 1) * sold), times, colour / colour.mean())
+    return _SeasonalStats(recent, mean, squares, _total((counts - 1) * sold), times, colour / colour.mean())
 
 
-def _amplitude(seen: _Seen, offer: Floats) -> Floats:
+def _amplitude(seen: _SeasonalStats, offer: Floats) -> Floats:
     """How strongly each series follows the profile offered: its regression on it, drawn toward 1."""
     mean, noise = seen.mean, seen.squares / np.maximum(seen.repeats, 1) / seen.times
     size, along = _total(offer**2), _total(mean * offer)
     unexplained = (_total(mean**2) - along**2 / (size + 1e-12)) / mean.shape[1]
-    doubt = np.maximum(noise, unexplained) / _AMPLITUDE_VARIANCE
-    return (along + doubt) / (size + doubt)
+    uncertainty = np.maximum(noise, unexplained) / _AMPLITUDE_VARIANCE
+    return (along + uncertainty) / (size + uncertainty)
 
 
 def _waves(season: int) -> tuple[Floats, NDArray[np.int64]]:

@@ -1,7 +1,7 @@
-"""A small bank of damped-trend smoothers, run side by side on each part and averaged by how well each foretold it.
+"""A small bank of damped-trend smoothers, run side by side on each part and averaged by how well each predicted it.
 
 Each is the Kalman filter of a local level or trend with fixed variances. Its gains depend only on the number of periods
-seen, so they are worked out once; and a short history needs no starting values to be fitted.
+seen, so they are computed once; and a short history needs no starting values to be fitted.
 """
 
 from functools import cache
@@ -15,7 +15,7 @@ from cbr.demand.history import YEARS_READ
 from memory.compiled import kernel
 from memory.designs import Floats
 
-_LEVEL_NOISES = (0, 0.004, 0.03, 0.2, 2)
+_LEVEL_NOISES = (0, 0.004, 0.03, 0.2, 2)  # from a fixed level to one that follows every period
 SMOOTHERS = np.array(
     [(level, 0, 0, 0.14) for level in _LEVEL_NOISES]
     + [(level, slope, 0.93, 0.016) for level in _LEVEL_NOISES for slope in (0.003, 0.03)]
@@ -23,14 +23,14 @@ SMOOTHERS = np.array(
     + [(0, 0.1, 0.99, 0.004), (0, 1, 0.999, 0.001)]
 )
 """By month: the variances of the level's step and of the slope, over that of the noise; the damping; the prior."""
-_MEMORY = 0.95
+_ERROR_DISCOUNT = 0.95
 """What an error still counts for a month later."""
 _LEAD_MONTHS = 6
 """A smoother is judged on the next period and on the total of this many months, which is what a planner orders."""
-_LEAD_WEIGHT = 2.0
+_LEAD_WEIGHT = 2.0  # of the error in that total
 
 
-class Bank(NamedTuple):
+class SmootherBank(NamedTuple):
     """Tables of shape (periods seen, smoothers), and then what is constant."""
 
     level_gain: Floats
@@ -45,7 +45,7 @@ class Bank(NamedTuple):
     lead: int
 
 
-class Fits(NamedTuple):
+class SmootherFits(NamedTuple):
     """Of shape (parts, smoothers), and then by part."""
 
     level: Floats
@@ -65,12 +65,12 @@ class Outlook(NamedTuple):
     age: Floats
 
 
-def smooth(demand: Floats, factors: Floats, horizon: int, trust: float) -> Outlook:
-    """Every part needs a known period. `factors` start with the first period to come; `trust` tempers the fit."""
+def smooth(demand: Floats, factors: Floats, horizon: int, temper: float) -> Outlook:
+    """Every part needs a known period. `factors` start with the first period to come; `temper` tempers the fit."""
     bank = smoother_bank(factors.shape[1])
     fits = run_smoothers(demand, factors, bank)
     latest, errors = fits.seen - 1, fits.errors[:, None]
-    likelihood = trust * (bank.log_spread[latest] + errors * np.log(fits.squares + 1e-300))
+    likelihood = temper * (bank.log_spread[latest] + errors * np.log(fits.squares + 1e-300))
     likelihood += _LEAD_WEIGHT / bank.lead * errors * np.log(fits.lead_squares + 1e-300)
     weights = model_weights(-0.5 * likelihood, SMOOTHERS[:, 3])
 
@@ -89,21 +89,21 @@ def smooth(demand: Floats, factors: Floats, horizon: int, trust: float) -> Outlo
     return Outlook(np.maximum(mean, 0), noise @ spread + unsure[:, None], age)
 
 
-def run_smoothers(demand: Floats, factors: Floats, bank: Bank) -> Fits:
+def run_smoothers(demand: Floats, factors: Floats, bank: SmootherBank) -> SmootherFits:
     if demand.shape[1] > len(bank.level_gain) or len(factors) != len(demand):
         raise ValueError(f"a history of shape {demand.shape} does not fit the smoothers or the factors")
     parts = len(demand)
     by_smoother, by_part = np.zeros((4, parts, len(SMOOTHERS))), np.zeros((2, parts))
-    fits = Fits._make([*by_smoother, *by_part, np.zeros(parts, np.int64)])
+    fits = SmootherFits._make([*by_smoother, *by_part, np.zeros(parts, np.int64)])
     _run(np.ascontiguousarray(demand), np.ascontiguousarray(factors), bank, fits)
     return fits
 
 
 @cache
-def smoother_bank(season: int) -> Bank:
+def smoother_bank(season: int) -> SmootherBank:
     month = 12 / season  # the length of a period
     level_noise, slope_variance = SMOOTHERS[:, 0] * month, SMOOTHERS[:, 1] * month**2
-    damping, memory = SMOOTHERS[:, 2] ** month, _MEMORY**month
+    damping, memory = SMOOTHERS[:, 2] ** month, _ERROR_DISCOUNT**month
     slope_noise = slope_variance * (1 - damping**2)
     tables = np.zeros((5, YEARS_READ * season, len(SMOOTHERS)))
     tables[0, 0], tables[4, 0] = 1, slope_variance
@@ -115,11 +115,11 @@ def smoother_bank(season: int) -> Bank:
         error = level + 1
         log_spread = memory * log_spread + np.log(error)
         tables[:, seen] = level / error, both / error, 1 / error, log_spread, slope - both**2 / error
-    return Bank._make([*tables, level_noise, slope_noise, damping, memory, round(_LEAD_MONTHS / month)])
+    return SmootherBank._make([*tables, level_noise, slope_noise, damping, memory, round(_LEAD_MONTHS / month)])
 
 
 @kernel
-def _run(demand: Floats, factors: Floats, bank: Bank, fits: Fits) -> None:
+def _run(demand: Floats, factors: Floats, bank: SmootherBank, fits: SmootherFits) -> None:
     periods, season, smoothers = demand.shape[1], factors.shape[1], len(bank.damping)
     level_gain, slope_gain, precision, damping = bank.level_gain, bank.slope_gain, bank.precision, bank.damping
     level, slope = np.empty(smoothers), np.empty(smoothers)

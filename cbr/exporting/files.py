@@ -81,7 +81,7 @@ def _chunks(table: "pd.DataFrame", *, guard: bool) -> Iterator[list[Any]]:
 def _cells(column: "pd.Series", guard: bool) -> list[Any]:
     if column.dtype.kind == "M":
         column = column.dt.strftime("%Y-%m-%d")
-    if column.dtype.kind in "iuf" or column.dtype == "str":  # values repeat, and each is worked out once
+    if column.dtype.kind in "iuf" or column.dtype == "str":  # values repeat, and each is computed once
         codes, distinct = column.factorize()
         cells = [*(_cell(value, guard) for value in distinct.tolist()), None]
         return list(map(cells.__getitem__, codes.tolist()))

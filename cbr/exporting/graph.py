@@ -13,7 +13,7 @@ from memory.episodes.history import CastingHistory
 from memory.episodes.log import NONE
 from memory.errors import LimitError
 
-MOST_ELEMENTS = 500_000
+MAX_ELEMENTS = 500_000
 """Nodes and edges together: far more than any viewer lays out."""
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
@@ -37,9 +37,9 @@ def history_graph(history: CastingHistory, least: int) -> nx.DiGraph:
         (history.defect_episodes, "cause", "cure"),
         (uncaused, "defect", "cure"),
     ]:
-        tally = EpisodeCounts.of(history, rows, source, target)
-        _check_size(graph, 2 * len(tally.keys), "least")
-        for key, counts in zip(tally.keys.tolist(), tally.by_outcome.T.tolist(), strict=True):
+        counts_by_pair = EpisodeCounts.of(history, rows, source, target)
+        _check_size(graph, 2 * len(counts_by_pair.keys), "least")
+        for key, counts in zip(counts_by_pair.keys.tolist(), counts_by_pair.by_outcome.T.tolist(), strict=True):
             outcomes = dict(zip(("worked", "failed", "unverified"), counts, strict=True)) if target == "cure" else {}
             ends = node(source, log.name(source, key >> 32)), node(target, log.name(target, key & 0xFFFFFFFF))
             graph.add_edge(*ends, episodes=sum(counts), **outcomes)
@@ -92,5 +92,5 @@ def graph_bytes(graph: nx.DiGraph, format: str) -> bytes:
 
 
 def _check_size(graph: nx.DiGraph, more: int, option: str) -> None:
-    if len(graph) + graph.number_of_edges() + more > MOST_ELEMENTS:
-        raise LimitError.at(option, f"the graph would have over {MOST_ELEMENTS:,} nodes and edges; narrow it")
+    if len(graph) + graph.number_of_edges() + more > MAX_ELEMENTS:
+        raise LimitError.at(option, f"the graph would have over {MAX_ELEMENTS:,} nodes and edges; narrow it")

@@ -12,7 +12,6 @@ from scipy.sparse import csr_array
 from cbr.families.algorithms.default import choose_k
 from cbr.families.algorithms.fcm import memberships
 from cbr.families.algorithms.indices import silhouette, squared_errors
-from cbr.families.algorithms.nearest import Labels
 from cbr.families.algorithms.registry import ALGORITHMS, check_fits, cluster
 from cbr.families.algorithms.space import Partition, cluster_means
 from cbr.families.algorithms.ward import ward_merges
@@ -20,11 +19,11 @@ from cbr.families.clustering import Clustering
 from cbr.families.ids import carry_ids
 from cbr.families.inputs import ClusteringInput, prepare_input
 from cbr.families.options import FamilyOptions
-from memory.designs import Designs, Floats
+from memory.designs import Designs, Floats, Ints
 from memory.progress import stage
 
 _COMMON_FEATURES = 8
-_LANDMARKS = 50
+_LANDMARKS = 50  # parts whose Gower distances serve as coordinates for the map
 
 
 def group_into_families(designs: Designs, options: FamilyOptions) -> Clustering:
@@ -93,7 +92,7 @@ def _describe(clustering: Clustering, found: ClusteringInput, partition: Partiti
     )
 
 
-def _common_features(designs: Designs, labels: Labels, sizes: Labels) -> list[list[str]]:
+def _common_features(designs: Designs, labels: Ints, sizes: Ints) -> list[list[str]]:
     """For each family, the features that more than half of its members have, the commonest first."""
     members = csr_array((np.ones(len(labels), np.float32), (labels, np.arange(len(labels)))))
     counts = (members @ designs.feature_matrix()).tocoo()
@@ -117,7 +116,7 @@ def _map(points: Floats, found: ClusteringInput) -> tuple[NDArray[np.float32], l
     return places.astype(np.float32), follows
 
 
-def _fuzzy(points: Floats, labels: Labels, centres: Floats) -> tuple[Floats, NDArray[np.int32]]:
+def _fuzzy(points: Floats, labels: Ints, centres: Floats) -> tuple[Floats, NDArray[np.int32]]:
     """Each part's membership of its own family, and of its second."""
     shares, seconds = np.empty((len(points), 2)), np.empty(len(points), np.int32)
     step = max(2**21 // len(centres), 1)

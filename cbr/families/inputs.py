@@ -5,18 +5,17 @@ from typing import NamedTuple
 import numpy as np
 
 from cbr.families.algorithms.gower import Gower
-from cbr.families.algorithms.nearest import Labels
 from cbr.families.algorithms.preparation import Preparation, prepare
-from cbr.families.algorithms.space import MOST_PAIRED, Space
+from cbr.families.algorithms.space import MAX_PAIRED, Space
 from cbr.families.options import ComparisonOptions
 from cbr.formatting import counted
-from memory.designs import Designs, Floats
+from memory.designs import Designs, Floats, Ints
 
 
 class ClusteringInput(NamedTuple):
     """`compared`, `scores` and `space` have a row for each of `rows`, the designs that can be compared."""
 
-    rows: Labels
+    rows: Ints
     compared: Designs
     preparation: Preparation
     scores: Floats
@@ -29,7 +28,7 @@ def prepare_input(designs: Designs, options: ComparisonOptions, *, may_use_gower
     rows, points, scores, preparation, notes = prepare(
         designs.measures, len(designs), options.measures, transform=options.transform, pca=options.pca
     )
-    by_features = not options.distance and may_use_gower and not len(rows) and len(designs) <= MOST_PAIRED
+    by_features = not options.distance and may_use_gower and not len(rows) and len(designs) <= MAX_PAIRED
     gower = options.distance == "gower" or (by_features and len(designs.features) > 0)
     if gower:
         if by_features:

@@ -4,15 +4,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Self, get_args
 
-from cbr.families.algorithms.names import MOST_FAMILIES, MOST_MEASURES, NAMES, Distance, Name, Transform
+from cbr.families.algorithms.names import MAX_FAMILIES, MAX_MEASURES, NAMES, Distance, Name, Transform
 from memory import limits
 from memory.errors import InputError
 from memory.records import check_features
 from memory.vocabulary import measure_name
 
-MOST_RUNS = 200
-MOST_KS = 50
-MOST_STUDIED = 100_000
+MAX_RUNS = 200
+MAX_KS = 50
+MAX_STUDIED = 100_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,11 +32,11 @@ class ComparisonOptions:
         if self.distance is not None:
             limits.check_choice("distance", self.distance, get_args(Distance))
         limits.check_choice("transform", self.transform, get_args(Transform))
-        names = _listed("measures", self.measures, MOST_MEASURES)
+        names = _listed("measures", self.measures, MAX_MEASURES)
         self._hold(
             measures=tuple(dict.fromkeys(measure_name(limits.check_name("measures", name)) for name in names)),
             features=tuple(check_features(self.features)),
-            runs=limits.check_whole("runs", self.runs, 1, MOST_RUNS),
+            runs=limits.check_whole("runs", self.runs, 1, MAX_RUNS),
             seed=limits.check_whole("seed", self.seed, 0),
             pca=bool(self.pca),
             recent_demand=bool(self.recent_demand),
@@ -61,7 +61,7 @@ class FamilyOptions(ComparisonOptions):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.k is not None:
-            self._hold(k=limits.check_whole("k", self.k, 1, MOST_FAMILIES))
+            self._hold(k=limits.check_whole("k", self.k, 1, MAX_FAMILIES))
         if self.algorithm is not None:
             limits.check_choice("algorithm", self.algorithm, NAMES)
 
@@ -82,10 +82,10 @@ class StudyOptions(ComparisonOptions):
         for name in algorithms:
             limits.check_choice("algorithms", name, NAMES)
         self._hold(
-            ks=tuple(sorted({limits.check_whole("ks", k, 2, MOST_FAMILIES) for k in _listed("ks", self.ks, MOST_KS)})),
+            ks=tuple(sorted({limits.check_whole("ks", k, 2, MAX_FAMILIES) for k in _listed("ks", self.ks, MAX_KS)})),
             algorithms=tuple(dict.fromkeys(algorithms)),
             between=tuple(limits.check_name("between", name) for name in _listed("between", self.between, 2)),
-            sample=limits.check_whole("sample", self.sample, 3, MOST_STUDIED),
+            sample=limits.check_whole("sample", self.sample, 3, MAX_STUDIED),
         )
         if len(self.between) == 1:
             raise InputError.at("between", "name two classifications, such as ncm and class")

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 INDEX_NAMES = {"sse": "SSE", "ssw": "SSW", "ssb": "SSB", "ch": "CH", "wb": "WB", "si": "Silhouette"}
-_MOST_DOTS, _MOST_NUMBERED, _MOST_BRANCHES = 1_500, 20, 40
+_MAX_DOTS, _MAX_NUMBERED, _MAX_BRANCHES = 1_500, 20, 40
 
 
 def family_map(families: Clustering, label: int | None = None, place: int | None = None) -> str:
@@ -32,7 +32,7 @@ def family_map(families: Clustering, label: int | None = None, place: int | None
 
     labels = families.labels
     # A sample alone would miss the parts that stand apart, which are the ones worth seeing.
-    dots = np.union1d(_some(np.arange(len(labels)), _MOST_DOTS), families.typical[np.argsort(families.sizes)[:100]])
+    dots = np.union1d(_some(np.arange(len(labels)), _MAX_DOTS), families.typical[np.argsort(families.sizes)[:100]])
     shown = f"{len(dots):,} of {len(labels):,}" if len(dots) < len(labels) else f"{len(dots):,}"
     title = f"Parts: {shown}. Families: {len(families.ids):,}."
     dot: dict[str, Any] = {"linestyle": "", "markeredgewidth": 0}
@@ -42,11 +42,11 @@ def family_map(families: Clustering, label: int | None = None, place: int | None
         for number, style in enumerate(styles):
             alike = dots[families.ids[labels[dots]] % len(styles) == number]
             axes.plot(*spots[alike].T, **style | dot, alpha=0.6)
-        largest = np.argsort(-families.sizes, kind="stable")[: 2 * _MOST_NUMBERED]
+        largest = np.argsort(-families.sizes, kind="stable")[: 2 * _MAX_NUMBERED]
         _number(axes, spots[families.typical[largest]], families.ids[largest])
         title += " Large ones are numbered."
     else:
-        members = _some(np.flatnonzero(labels == label), _MOST_DOTS // 3)
+        members = _some(np.flatnonzero(labels == label), _MAX_DOTS // 3)
         axes.plot(*spots[dots].T, ".", color=FAINT, alpha=0.35, **dot)
         axes.plot(*spots[members].T, "s", color=COLOURS[0], markersize=4, **dot)
         title += f" Squares are family {families.ids[label]}."
@@ -76,7 +76,7 @@ def _number(axes: Axes, spots: np.ndarray, numbers: np.ndarray) -> None:
     box = {"boxstyle": "round,pad=0.25", "facecolor": INK, "edgecolor": "white"}
     taken: list[np.ndarray] = []
     for spot, number in zip(spots, numbers, strict=True):
-        if len(taken) < _MOST_NUMBERED and all((abs(spot - other) > room).any() for other in taken):
+        if len(taken) < _MAX_NUMBERED and all((abs(spot - other) > room).any() for other in taken):
             x, y = spot
             axes.text(x, y, str(number), color="white", fontsize=9, weight="bold", ha="center", va="center", bbox=box)
             taken.append(spot)
@@ -85,7 +85,7 @@ def _number(axes: Axes, spots: np.ndarray, numbers: np.ndarray) -> None:
 def dendrogram(families: Clustering) -> str:
     """The top of the hierarchy above the families. A branch that holds several is named for its largest."""
     count = len(families.ids)
-    figure, axes = _with_margins(height=1.2 + 0.2 * min(count, _MOST_BRANCHES), left=3.6, bottom=0.55, top=0.1)
+    figure, axes = _with_margins(height=1.2 + 0.2 * min(count, _MAX_BRANCHES), left=3.6, bottom=0.55, top=0.1)
     axes.grid(False)
     axes.set_xlabel("Distance at which branches join" if count else "No part has a usable measure", color=FAINT)
     names: list[str] = []
@@ -159,11 +159,11 @@ class _Subtree(NamedTuple):
 
 
 def _top_of_hierarchy(families: Clustering) -> _Subtree:
-    """The root of a tree that has at most `_MOST_BRANCHES` tips."""
+    """The root of a tree that has at most `_MAX_BRANCHES` tips."""
     roots = np.arange(len(families.ids))
     branches = {label: _Subtree(np.array([label])) for label in range(len(roots))}
     for pair, height in zip(*families.merges or (), strict=True):
-        shown, (kept, gone) = len(branches) <= _MOST_BRANCHES, roots[pair].tolist()
+        shown, (kept, gone) = len(branches) <= _MAX_BRANCHES, roots[pair].tolist()
         sides = branches[kept], branches.pop(gone)
         roots[sides[1].labels] = kept
         branches[kept] = _Subtree(np.concatenate([side.labels for side in sides]), height, sides if shown else ())

@@ -10,15 +10,14 @@ from joblib import Parallel, delayed, parallel_config
 
 from cbr.families.algorithms.default import best_real_k, chance_silhouette, useful_ks
 from cbr.families.algorithms.indices import Indices, borda_points, indices
-from cbr.families.algorithms.names import MOST_FAMILIES, THE_NINE, Name
-from cbr.families.algorithms.nearest import Labels
+from cbr.families.algorithms.names import MAX_FAMILIES, THE_NINE, Name
 from cbr.families.algorithms.registry import ALGORITHMS, check_fits, cluster
 from cbr.families.algorithms.space import Space
 from cbr.families.inputs import prepare_input
 from cbr.families.options import StudyOptions
 from cbr.families.results import Study
 from cbr.formatting import counted
-from memory.designs import Designs
+from memory.designs import Designs, Ints
 from memory.errors import InputError, MissingExtraError
 from memory.progress import stage
 from memory.vocabulary import measure_name
@@ -26,7 +25,7 @@ from memory.vocabulary import measure_name
 _KS = 9
 _CONNECT_SECONDS = 10
 
-Results = dict[tuple[Name, int], tuple[Labels, Indices]]
+Results = dict[tuple[Name, int], tuple[Ints, Indices]]
 
 
 def run_study(designs: Designs, options: StudyOptions, scheduler: str | None = None) -> Study:
@@ -70,7 +69,7 @@ def _study(designs: Designs, options: StudyOptions, bounds: Sequence[int] = (), 
     if space.distinct == 1:
         raise InputError("all the parts are alike in what is compared, so there is nothing to study")
     least, most = bounds or useful_ks(space)
-    ks = options.ks or np.linspace(least, most, _KS).round().clip(2, MOST_FAMILIES).astype(int).tolist()
+    ks = options.ks or np.linspace(least, most, _KS).round().clip(2, MAX_FAMILIES).astype(int).tolist()
     options = replace(options, ks=ks, algorithms=names, between=(), distance="gower" if space.gower else "euclidean")
     if options.ks[-1] > space.distinct:
         notes.append(f"Only {space.distinct:,} parts differ, so no k gives more families than that.")

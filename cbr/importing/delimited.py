@@ -20,7 +20,7 @@ from memory.errors import InputError, LimitError
 from memory.progress import stage
 
 SEPARATORS = (",", ";", "\t", "|")
-_HEAD_BYTES = 2**22
+_HEAD_BYTES = 2**22  # searched for the header and the sample rows
 _CHUNK_CELLS = 400_000
 _TEXT = pd.StringDtype(na_value=np.nan)
 # Before pandas 3.1, the default parser may miss a number's last digit, and an export would not import back unchanged.
@@ -58,7 +58,7 @@ def read_delimited(text: bytes, table: TableName) -> Table:
 
 
 def _is_printable(text: bytes, separator: str, rows: int) -> bool:
-    """Whether the only control characters are the ends of the rows. It spares a look at every cell."""
+    """Whether the only control characters are the ends of the rows. It saves a look at every cell."""
     codes = np.frombuffer(text, np.uint8)
     blocks = (codes[start : start + 2**18] for start in range(0, len(codes), 2**18))
     controls = sum(np.count_nonzero(block < 32) for block in blocks) + (text[-1] >= 32)
@@ -217,5 +217,5 @@ class _Body:
 
 
 def _joined(pieces: list[pd.Series]) -> pd.Series:
-    """The parser takes TRUE for a boolean, which must not pass for 1 beside the numbers of other chunks."""
+    """The parser takes TRUE for a boolean, which must not be taken for 1 beside the numbers of other chunks."""
     return pd.concat([piece.astype(object) if piece.dtype.kind == "b" else piece for piece in pieces])

@@ -84,7 +84,7 @@ def _read_wide(reading: Reading) -> tuple[Grain, Fields]:
     for use in reading.uses[reading.uses.index(uses[0]) : reading.uses.index(uses[-1])]:
         if use.role == "ignored" and use.chosen_by == "guess" and use.column.sample and not _SUM.search(use.name):
             reading.fail(
-                use, "stands among the periods but is none; mend it, or give it the role ignored with `columns`"
+                use, "stands among the periods but is none; correct it, or give it the role ignored with `columns`"
             )
     for use, period in zip(uses, periods, strict=True):
         if not period:

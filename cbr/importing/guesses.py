@@ -45,7 +45,7 @@ Guess = tuple[str, str | None]
 
 
 def suits(column: Column, role: str, sureness: int) -> bool:
-    """Whether the cells bear out a header that may also mean something else."""
+    """Whether the cells confirm a header that may also mean something else."""
     if role == "status":
         return not column.sample or _share(column, lambda text: bool(meaning(text, STATUSES))) >= 0.5
     if not sureness or not column.sample:

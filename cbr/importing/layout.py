@@ -15,7 +15,7 @@ from cbr.units import dimension_of, usual_unit
 
 TOP_ROWS = 60
 """The header is looked for among this many rows that are not empty."""
-_MOST_TOTALS = 10_000
+_MAX_TOTALS = 10_000
 """Of the rows that start with a blank, this many are searched for a total; any further one is a bad row."""
 _TOTAL_WORD = re.compile(
     r"\W*((grand|sub|overall|gesamt|zwischen)[ -]?)?(totals?|totais|sum|summe|soma|gesamt|ergebnis)( geral)?\W*",
@@ -108,7 +108,7 @@ def _not_data(found: Table) -> list[int]:
     if not len(found):
         return []
     first = found.columns[0]
-    suspects = [np.arange(max(len(found) - 5, 0), len(found)), first.blank[:_MOST_TOTALS]]
+    suspects = [np.arange(max(len(found) - 5, 0), len(found)), first.blank[:_MAX_TOTALS]]
     if not first.numeric:
         suspects += [
             first.where(first.header.__eq__, first.header),

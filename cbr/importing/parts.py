@@ -71,7 +71,7 @@ def _groups(rows: Rows, revisions: Texts) -> tuple[Places, int]:
 def _revisions(rows: Rows) -> Texts:
     """A blank revision is the latest, but beside a named one of its part it can only be the unnamed first.
 
-    A file without revisions that is joined to one with them speaks of the latest that the other names.
+    A file without revisions that is joined to one with them means the latest that the other names.
     """
     revisions, named = rows["revision"], given(rows["revision"])
     if named.any() and not named.all():

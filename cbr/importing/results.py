@@ -149,7 +149,7 @@ class ImportReport:
     problems: tuple[BadCell, ...]
     notes: tuple[str, ...]
     refused_rows: Any = field(default=None, repr=False, compare=False, metadata={"json": False})
-    """A DataFrame of the refused rows as they were written, each with its problem, ready to mend and import."""
+    """A DataFrame of the refused rows as they were written, each with its problem, ready to correct and import."""
 
 
 class RefusedImportError(InputError):

@@ -188,7 +188,7 @@ def group_rows(*keys: NDArray) -> tuple[Places, int]:
 
 
 def changed(values: NDArray, change: Callable[[str], object]) -> NDArray:
-    """`change` of each text that is not None, worked out once for each distinct one."""
+    """`change` of each text that is not None, computed once for each distinct one."""
     codes, distinct = pd.factorize(values)
     return np.fromiter([*map(change, distinct), None], object, len(distinct) + 1)[codes]
 

@@ -22,7 +22,7 @@ Floats = NDArray[np.float64]
 Places = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
-SAMPLE = 1_000
+SAMPLE = 1_000  # cells of a column from which its role and format are guessed
 ERRORS = frozenset({"#n/a", "#n/v", "#ref!", "#div/0!", "#value!", "#name?", "#num!", "#null!", "#wert!", "#bezug!"})
 """What a spreadsheet shows for a formula that has no value."""
 BLANKS = ERRORS | {"", "-", "--", "---", "–", "—", "?", "na", "n/a", "n.a.", "n.a", "null", "<na>", "\\n"}

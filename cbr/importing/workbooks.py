@@ -77,7 +77,7 @@ def _plain(cell: Any) -> Any:
 
 
 def _fill_merged(rows: dict[int, list[Any]], sheet: Any) -> None:
-    """A cell that is merged over several rows speaks for each of them."""
+    """A cell that is merged over several rows counts for each of them."""
     try:
         ranges = sheet.merged_cell_ranges
     except CalamineError:

@@ -1,4 +1,4 @@
-"""Episodes tallied by cure or by cause."""
+"""Episodes counted by cure or by cause."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -37,7 +37,7 @@ class EpisodeCounts:
         return cls(history, columns, keys, Ragged.grouping(entries, rows, len(keys)), counts)
 
     def entries(self, rows: NDArray[np.integer]) -> NDArray[np.int64]:
-        """The entry of each of these episodes of the ledger's, or NONE where it lacks a word."""
+        """The entry of each of these episodes of these counts, or NONE where it lacks a word."""
         keys = _keys(self.history, rows, self.columns)
         return np.where(keys < 0, NONE, self.keys.searchsorted(keys))
 
@@ -64,7 +64,7 @@ class EpisodeCounts:
         return np.sqrt(np.bincount(cures[cures != NONE])[self.keys & 0xFFFFFFFF])
 
     def cure(self, entry: int, cited: Sequence[Case], *, failed_on_similar: bool = False) -> Cure:
-        """An entry of a ledger whose last column is the cure."""
+        """An entry of counts whose last column is the cure."""
         if (words := self._words.get(entry)) is None:
             log, rows = self.history.log, self.episodes.row(entry)
             causes = Counter(log.cause[rows].tolist())

@@ -13,9 +13,9 @@ from memory.index.similarity import Query
 
 NEAREST = 100
 """The parts with each defect whose similarity is measured. The rest count alike, and little."""
-_NEAREST_TROUBLED = 60
+_NEAREST_OF_ALL = 60
 """The same for all defects together, where a prediction has no time for a search each."""
-_SHARPNESS = 5
+_SIMILARITY_POWER = 5  # the power of the relative similarity that weights a vote; 3 and 4 do equally well
 _BACKGROUND = 0.3
 """What all of a defect's episodes weigh together, beside 1 for each of the most similar part's."""
 _SIMILAR = 0.8
@@ -38,7 +38,7 @@ def nearest_episodes(
     query: Query,
     conditions: Mapping[str, float | str] | None = None,
 ) -> NearEpisodes:
-    """Given both a design and conditions, each has half the say."""
+    """Given both a design and conditions, each has half the weight."""
     every = np.concatenate([np.empty(0, np.int32), *map(history.episodes_by_defect.row, defects)])
     rows, similarities = every[:0], np.empty(0)
     described = bool(query.features or query.measures)
@@ -65,10 +65,10 @@ def nearest_episodes(
 def nearest_episodes_of_all(history: CastingHistory, query: Query, defects: NDArray[np.int64]) -> NearEpisodes:
     """Every defect's episodes from one search, each weighed against the best of its own defect.
 
-    `defects` has that of each entry of the ledger that is to be ranked.
+    `defects` has that of each entry of the counts that are to be ranked.
     """
-    troubled = history.memo("troubled", lambda: history.index.mask(np.flatnonzero(~history.sound)))
-    cases, found = history.index.search(query, _NEAREST_TROUBLED, troubled)
+    with_defects = history.memo("cases with defects", lambda: history.index.mask(np.flatnonzero(~history.sound)))
+    cases, found = history.index.search(query, _NEAREST_OF_ALL, with_defects)
     episodes = history.episodes_by_case.take(np.array(cases, np.int64))
     similarities, had = np.array(found)[episodes.owners()], history.log.defect[episodes.items]
     best = np.zeros(len(history.defect_names))
@@ -85,4 +85,4 @@ def _weighed(
     background: float | NDArray[np.float64],
 ) -> NearEpisodes:
     similar = precedent & (similarities >= _SIMILAR * best)
-    return NearEpisodes(rows, similarities, (similarities / best) ** _SHARPNESS, similar, background)
+    return NearEpisodes(rows, similarities, (similarities / best) ** _SIMILARITY_POWER, similar, background)

@@ -37,5 +37,5 @@ class CaseQuery(NamedTuple):
         return respell("feature", features, known.values()) + respell("measure", measures, history.index.measures)
 
 
-def lacking(unknown: Iterable[Unknown]) -> list[str]:
+def unknown_name_notes(unknown: Iterable[Unknown]) -> list[str]:
     return unknown_notes(unknown, _LACKS)

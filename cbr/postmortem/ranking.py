@@ -16,40 +16,42 @@ _DISTANT_TRIALS = 10
 
 
 class CureRanking:
-    """The cures of a ledger, scored by their use on parts like this one, and by how they fared.
+    """The counted cures, scored by their use on parts like this one, and by their outcomes.
 
-    `setbacks` counts how much more often each failed than worked on the most similar parts.
+    `net_failures` counts how much more often each failed than worked on the most similar parts.
     """
 
-    def __init__(self, ledger: EpisodeCounts, near: NearEpisodes) -> None:
-        self._ledger, self._near, self._entries = ledger, near, ledger.entries(near.rows)
-        self._outcomes = ledger.history.log.outcome[near.rows]
+    def __init__(self, counts: EpisodeCounts, near: NearEpisodes) -> None:
+        self._counts, self._near, self._entries = counts, near, counts.entries(near.rows)
+        self._outcomes = counts.history.log.outcome[near.rows]
         local, similar = self._by_outcome(near.weights), self._by_outcome(near.similar)
-        self.setbacks = np.maximum(similar[FAILED] - similar[WORKED], 0)
-        use = local.sum(axis=0) + near.background * ledger.totals
-        weighted = use * np.where(self.setbacks > 0, 1, ledger.popularity)
+        self.net_failures = np.maximum(similar[FAILED] - similar[WORKED], 0)
+        use = local.sum(axis=0) + near.background * counts.totals
+        weighted = use * np.where(self.net_failures > 0, 1, counts.popularity)
         use = weighted * (use.sum() / (weighted.sum() or 1))
-        distant = ledger.by_outcome - local
+        distant = counts.by_outcome - local
         trials = local + distant * (_DISTANT_TRIALS / np.maximum(distant[WORKED] + distant[FAILED], _DISTANT_TRIALS))
         # Use saturates, so that a habit that works half the time does not outrank a rarer cure that nearly always does.
-        self.scores = np.sqrt(use / (use + 1)) * assured_rate(trials[WORKED], trials[FAILED]) / (1 + self.setbacks)
-        self.scores -= ledger.totals == ledger.by_outcome[FAILED]  # what has only ever failed comes last
+        self.scores = (
+            np.sqrt(use / (use + 1)) * success_lower_bound(trials[WORKED], trials[FAILED]) / (1 + self.net_failures)
+        )
+        self.scores -= counts.totals == counts.by_outcome[FAILED]  # what has only ever failed comes last
 
     def cure(self, entry: int, outcome: int | None = None) -> Cure:
         """It cites the most similar episodes, or only those with this outcome."""
-        places, others = self._entries == entry, self._ledger.episodes.row(entry)
+        places, others = self._entries == entry, self._counts.episodes.row(entry)
         if outcome is not None:
             places, others = places & (self._outcomes == outcome), others[:0]
-        cited = cite_nearest(self._ledger.history, self._near, places.nonzero()[0], others, CITED)
-        return self._ledger.cure(entry, cited, failed_on_similar=self.setbacks.item(entry) > 0)
+        cited = cite_nearest(self._counts.history, self._near, places.nonzero()[0], others, CITED)
+        return self._counts.cure(entry, cited, failed_on_similar=self.net_failures.item(entry) > 0)
 
     def _by_outcome(self, weights: NDArray) -> NDArray:
-        width = len(self._ledger.keys) + 1
+        width = len(self._counts.keys) + 1
         return np.bincount(self._outcomes * width + self._entries + 1, weights, 3 * width).reshape(3, width)[:, 1:]
 
 
-def assured_rate(worked: NDArray, failed: NDArray) -> NDArray[np.float64]:
-    """A success rate that the counts vouch for: its posterior mean less one standard deviation.
+def success_lower_bound(worked: NDArray, failed: NDArray) -> NDArray[np.float64]:
+    """A success rate that is a cautious reading of the counts: its posterior mean less one standard deviation.
 
     That is 0.73 for nine of ten, 0.43 for one of one, 0.21 for a cure never verified and 0.10 for one failure.
     """

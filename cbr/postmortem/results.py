@@ -48,7 +48,7 @@ class Cure:
 
 @dataclass(frozen=True)
 class Cause:
-    """`share` is its part of the evidence, by similarity. Its `cures` are tallied over its own `count` episodes."""
+    """`share` is its part of the evidence, by similarity. Its `cures` are counted over its own `count` episodes."""
 
     cause: str
     share: float

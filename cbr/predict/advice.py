@@ -22,8 +22,8 @@ def advised_cures(history: CastingHistory, query: Query, defects: Sequence[int])
     if not len(shop.defects):
         return {}
     near = nearest_episodes_of_all(history, query, shop.defects)
-    ranking = CureRanking(shop.ledger, near)
-    entries = np.flatnonzero(shop.fit & (ranking.setbacks == 0))
+    ranking = CureRanking(shop.counts, near)
+    entries = np.flatnonzero(shop.fit & (ranking.net_failures == 0))
     entries = entries[np.lexsort((-ranking.scores[entries], shop.defects[entries]))]
     owners = shop.defects[entries]
     first = np.arange(len(entries)) - owners.searchsorted(owners) < _OFFERED
@@ -35,21 +35,21 @@ def advised_cures(history: CastingHistory, query: Query, defects: Sequence[int])
 
 
 class _ShopCures:
-    """A ledger of every defect's cures, with each entry's defect, and whether its record is `fit` to offer."""
+    """Counts of every defect's cures, with each entry's defect, and whether its record is `fit` to offer."""
 
     def __init__(self, history: CastingHistory) -> None:
-        self.ledger = count_all_cures(history)
-        self.defects: NDArray[np.int64] = self.ledger.keys >> 32
-        worked, failed = self.ledger.by_outcome[[WORKED, FAILED]]
+        self.counts = count_all_cures(history)
+        self.defects: NDArray[np.int64] = self.counts.keys >> 32
+        worked, failed = self.counts.by_outcome[[WORKED, FAILED]]
         proven = (worked > 0) & (worked >= failed)
-        # Unverified cures stand in until the defect has a proven one.
+        # Unverified cures are offered until the defect has a proven one.
         self.fit = proven | ((failed == 0) & ~np.isin(self.defects, self.defects[proven]))
         self._cures: dict[int, Cure] = {}
 
     def cure(self, entry: int) -> Cure:
         """It cites its newest episodes, those in which it worked first."""
         if (cure := self._cures.get(entry)) is None:
-            history, rows = self.ledger.history, self.ledger.episodes.row(entry)
+            history, rows = self.counts.history, self.counts.episodes.row(entry)
             cited = rows[np.argsort(history.log.outcome[rows] != WORKED, kind="stable")][:CITED]
-            cure = self._cures[entry] = self.ledger.cure(entry, [cite(history, row) for row in cited.tolist()])
+            cure = self._cures[entry] = self.counts.cure(entry, [cite(history, row) for row in cited.tolist()])
         return cure

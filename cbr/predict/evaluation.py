@@ -26,9 +26,9 @@ COLUMNS = [
     *("calibration_error", "precision", "recall", "predictable", "verdict"),
 ]
 _ROUNDS = 3
-_MOST_TESTED, _MOST_RISKS = 5_000, 4_000_000
+_MAX_TESTED, _MAX_RISKS = 5_000, 4_000_000
 """Cases in one round, and cases × defects."""
-_FEWEST = 5
+_MIN_PARTS = 5
 """Different designs with a defect, and without it, that a verdict needs."""
 _BANDS = np.array([0, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.75, 1])
 
@@ -49,7 +49,7 @@ def evaluate(source: Source) -> pd.DataFrame:
     groups = cv_groups(history, copies=True) if splits else np.empty(0, np.int64)
     with stage("Backtesting", len(splits)) as advance:
         for known, tested in splits:
-            most = max(min(_MOST_TESTED, _MOST_RISKS // max(len(history.defect_names), 1)), 1)
+            most = max(min(_MAX_TESTED, _MAX_RISKS // max(len(history.defect_names), 1)), 1)
             tested = tested[:: -(-len(tested) // most)]
             predictor = RiskPredictor(known, fit_model(known))
             queries = map(history.index.query_of, tested.tolist())
@@ -112,14 +112,14 @@ def _try_cures(history: CastingHistory, known: CastingHistory, tested: NDArray[n
     log, hits = history.log, Counter[str]()
     rows = history.episodes_by_case.take(tested).items
     rows = rows[(log.cure[rows] != NONE) & (log.outcome[rows] != FAILED)]
-    for row in rows[:: len(rows) // _MOST_TESTED + 1].tolist():
+    for row in rows[:: len(rows) // _MAX_TESTED + 1].tolist():
         defects, query = [log.defect.item(row)], history.index.query_of(log.case.item(row))
-        if len((ledger := count_episodes(known, defects, "cure")).keys):
+        if len((counts := count_episodes(known, defects, "cure")).keys):
             near = nearest_episodes(known, defects, query)
-            scores = CureRanking(ledger, near).scores
+            scores = CureRanking(counts, near).scores
             hits["asked"] += 1
-            hits["first_three"] += log.cure[row] in ledger.keys[best(scores, 3)]
-            hits["commonest_three"] += log.cure[row] in ledger.keys[best(ledger.totals, 3)]
+            hits["first_three"] += log.cure[row] in counts.keys[best(scores, 3)]
+            hits["commonest_three"] += log.cure[row] in counts.keys[best(counts.totals, 3)]
     return hits
 
 
@@ -127,7 +127,7 @@ def _score(defect: str, parts: int, risk: NDArray, base: NDArray, truth: NDArray
     positives, (skill, low) = int(truth.sum()), _skill(risk, base, truth, design)
     flagged = (risk >= np.minimum(2 * base, np.maximum(0.5, base))) & (risk > 0)
     found = int(truth[flagged].sum())
-    enough = min(len(np.unique(design[truth == outcome])) for outcome in (0, 1)) >= _FEWEST
+    enough = min(len(np.unique(design[truth == outcome])) for outcome in (0, 1)) >= _MIN_PARTS
     predictable = enough and low is not None and low > 0
     if predictable:
         verdict = "predicted better than by its base rate"
@@ -186,10 +186,10 @@ def _notes(history: CastingHistory, by_date: bool, base: NDArray, truth: NDArray
     if by_date and expected and abs(came - expected) > max(0.25 * expected, 3 * expected**0.5):
         notes.append(
             f"They had {came / expected:.1f} times the defects of the parts before them, which no prediction could "
-            "know. The shop may have changed; new parts have also had less time to show their troubles."
+            "know. The shop may have changed; new parts have also had less time to show their defects."
         )
     if not history.sound.any():
-        notes.append("No sound part is on record, so these figures are shares among parts that had trouble.")
+        notes.append("No sound part is on record, so these figures are shares among parts that had a defect.")
     if not cures:
         notes.append("No cure could be tested: that takes episodes with cures for one defect on different designs.")
     return notes

@@ -11,7 +11,7 @@ from cbr.predict.results import Prediction, Risk
 COLUMNS = ["failure_mode", "cause", "occurrence", "probability", "recommended_action", "evidence", "episodes"]
 OCCURRENCE_FROM = (0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9)
 """The probability from which each rating, 1 to 10, is given."""
-_CAUSES, _LEAST_SHARE, _ACTIONS = 3, 0.1, 2
+_CAUSES, _MIN_SHARE, _ACTIONS = 3, 0.1, 2
 
 
 def fmea_table(prediction: Prediction, postmortem: Callable[[str], Postmortem]) -> pd.DataFrame:
@@ -24,7 +24,7 @@ def fmea_table(prediction: Prediction, postmortem: Callable[[str], Postmortem]) 
 
 def _rows(risk: Risk, found: Postmortem, precedent: bool) -> Iterator[tuple]:
     causes: list[tuple[str | None, Sequence[Cure]]]
-    causes = [(cause.cause, cause.cures) for cause in found.causes[:_CAUSES] if cause.share >= _LEAST_SHARE]
+    causes = [(cause.cause, cause.cures) for cause in found.causes[:_CAUSES] if cause.share >= _MIN_SHARE]
     evidence = f"{'' if precedent else 'NO PRECEDENT; '}{risk.evidence.text}; {risk.base_rate:.1%} of all cast parts"
     occurrence = bisect_right(OCCURRENCE_FROM, risk.probability)
     for cause, cures in causes or [(None, found.cures)]:

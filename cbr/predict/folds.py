@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from memory.episodes.history import CastingHistory
 from memory.episodes.log import NONE
 
-_BLOCKS = 40
+_BLOCKS = 40  # enough for every fold to have early and late cases
 
 
 def timeline(history: CastingHistory) -> NDArray[np.int32]:
@@ -33,7 +33,7 @@ def assign_folds(history: CastingHistory, groups: NDArray[np.int64], folds: int)
     """The fold of each case, or NONE if it is not live. `groups` stay whole.
 
     Neighbours in time, or else in part id, tend to come from one production run or one family of drawings, so they
-    are dealt out in blocks.
+    are assigned in blocks.
     """
     live = np.flatnonzero(history.index.live)
     ordered = live[np.argsort(timeline(history)[live], kind="stable")]

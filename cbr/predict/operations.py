@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from cbr.predict.model import RiskPredictor
 
 RISKS_PER_BATCH = 200_000
-MOST_MODES = 200
+MAX_MODES = 200
 
 
 class PredictOperations(PostmortemOperations):
@@ -55,7 +55,7 @@ class PredictOperations(PostmortemOperations):
         remove: Sequence[str] | None = None,
         resize: Mapping[str, float] | None = None,
     ) -> WhatIf:
-        """How each risk differs if features are added or removed, or measures changed; and changes worth a look.
+        """How each risk differs if features are added or removed, or measures changed; and suggested changes.
 
         To swap, `add` one feature and `remove` another. Adding `alloy: A356` replaces the design's alloy by itself.
         """
@@ -80,9 +80,7 @@ class PredictOperations(PostmortemOperations):
         """A design's likeliest `risks` as FMEA rows: failure mode, cause, occurrence, recommended action, evidence."""
         from cbr.predict.fmea import fmea_table
 
-        prediction = self.predict(
-            features, measures, part=part, limit=limits.check_whole("risks", risks, 1, MOST_MODES)
-        )
+        prediction = self.predict(features, measures, part=part, limit=limits.check_whole("risks", risks, 1, MAX_MODES))
         return fmea_table(prediction, lambda defect: self.postmortem(defect, features, measures, part=part))
 
     def evaluate(self) -> "pd.DataFrame":

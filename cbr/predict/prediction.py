@@ -1,4 +1,4 @@
-"""The risks of a design, each with the cases that bear on it."""
+"""The risks of a design, each with the cases that are evidence for it."""
 
 import math
 from collections import defaultdict
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from cbr.formatting import counted
 from cbr.frozen import frozen
-from cbr.postmortem.query import CaseQuery, lacking
+from cbr.postmortem.query import CaseQuery, unknown_name_notes
 from cbr.postmortem.ranking import cite
 from cbr.predict.advice import advised_cures
 from cbr.predict.inputs import N_COSINES
@@ -30,9 +30,9 @@ N_NEIGHBOURS = 20
 _CLOSE = 0.6
 """A neighbour is a precedent, and has at least this share of the best similarity."""
 _CITED, _DRIVERS = 10, 3
-_LEAST_ODDS = math.log(1.25)
-_FAR_OUTSIDE = 2.0
-_Z = 1.645
+_MIN_ODDS = math.log(1.25)  # a smaller effect is not named in `raised_by`
+_FAR_OUTSIDE = 2.0  # a gap on the search's scale, at which closeness is a third
+_Z = 1.645  # for a 90% interval
 
 
 class RiskEstimate(NamedTuple):
@@ -61,7 +61,7 @@ def estimate(predictor: RiskPredictor, query: Query, leave_out: Sequence[int] = 
     foreign = 2 * len(history.index.spellings.keys() & query.features) < len(query.features)
     precedent = best >= query.precedent and not foreign and not outside
     if not precedent:
-        # Lacking what goes with a defect is no sign of safety where so much else is new.
+        # Lacking what goes with a defect is not evidence that the design is safe where so much else is new.
         base = base_rates(history)
         if foreign or outside or best <= predictor.model.unusual:
             risks = np.maximum(risks, np.maximum(base, history.defect_counts / max(len(history), 1)))
@@ -98,7 +98,7 @@ def predict(predictor: RiskPredictor, design: Design, limit: int | None = None) 
         )
     ]
     unknown = asked.unknown(history)
-    notes = [*caveats(predictor, found), *_own_record(history, own), *lacking(unknown)]
+    notes = [*caveats(predictor, found), *_own_record(history, own), *unknown_name_notes(unknown)]
     similar = cast_parts(history, found.neighbours, found.similarities)
     return Prediction(
         tuple(risks), found.precedent, similar, tuple(unknown), len(history), predictor.behind, tuple(notes)
@@ -112,7 +112,7 @@ def caveats(predictor: RiskPredictor, found: RiskEstimate) -> list[str]:
         return ["No cast part is on record, so nothing can be predicted: import or record episodes."]
     if not found.precedent:
         why = SKETCHY if found.sketchy else "No precedent: nothing like this design has been cast."
-        notes.append(f"{why} Its risks are guesses, and a low one is no sign of safety.")
+        notes.append(f"{why} Its risks are guesses, and a low one is not evidence that the design is safe.")
     for name in found.outside:
         low, high = _measure_ranges(history)[name]
         notes.append(f"Its {name} is far outside that of the cast parts, {low:g} to {high:g}.")
@@ -125,13 +125,13 @@ def caveats(predictor: RiskPredictor, found: RiskEstimate) -> list[str]:
         )
     if not history.sound.any():
         notes.append(
-            "No sound part is on record, so these figures are shares among parts that had trouble. Mark sound parts "
+            "No sound part is on record, so these figures are shares among parts that had a defect. Mark sound parts "
             "as cast, or import the episodes as a complete log."
         )
     if behind := predictor.behind:
         notes.append(
-            f"The model has yet to learn from the latest records of {counted(behind, 'cast part')}; the evidence and "
-            "cures include them."
+            f"The model has not yet learned from the latest records of {counted(behind, 'cast part')}. "
+            "The evidence and cures include them."
         )
     return notes
 
@@ -225,7 +225,7 @@ def _drivers(predictor: RiskPredictor, asked: CaseQuery, inputs: NDArray | None)
     ]  # thirds
     names += [f"{level} {name}" for level, name in zip(levels, learned.encoder.measures, strict=True)]
     defects, recorded = predictor.learned_defects()
-    terms, columns = np.nonzero((effects > _LEAST_ODDS) & recorded)
+    terms, columns = np.nonzero((effects > _MIN_ODDS) & recorded)
     found = zip(effects[terms, columns].tolist(), terms.tolist(), defects[columns].tolist(), strict=True)
     drivers: dict[int, tuple[Driver, ...]] = {}
     for effect, term, defect in sorted(found, reverse=True):

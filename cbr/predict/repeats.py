@@ -1,4 +1,4 @@
-"""What the earlier castings of the very same design add. How far a design's fate repeats itself is learned too."""
+"""Earlier castings of the same design get extra weight. Cross-validation sets their weight."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -11,8 +11,8 @@ from memory.episodes.history import CastingHistory
 from memory.index.similarity import Query
 
 _SAME = 1 - 1e-9
-_WEIGHTS = (0.0, 0.03, 0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 10.0)
-_FEWEST_REPEATS = 15
+_WEIGHTS = (0.0, 0.03, 0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 10.0)  # tried for one earlier casting
+_MIN_REPEATS = 15  # held-out cases with a copy; with fewer, copies get no weight
 
 
 class Copies(NamedTuple):
@@ -39,7 +39,7 @@ class Copies(NamedTuple):
 
     def best_weight(self, risks: NDArray, truth: NDArray) -> float:
         """From held-out cases, a row each. The least weight that is within a standard error of the best."""
-        if np.count_nonzero(self.cast) < _FEWEST_REPEATS:
+        if np.count_nonzero(self.cast) < _MIN_REPEATS:
             return 0.0
         errors = np.array([np.square(self.correct(risks, weight) - truth).sum(axis=1) for weight in _WEIGHTS])
         excess = errors - errors[errors.sum(axis=1).argmin()]

@@ -66,7 +66,7 @@ class Risk:
 
 @dataclass(frozen=True)
 class Prediction:
-    """Risks, likeliest first. Without a `precedent`, a low one is no sign of safety.
+    """Risks, likeliest first. Without a `precedent`, a low one is not evidence that the design is safe.
 
     `cases` counts the cast parts on record, and `behind` those recorded or changed since the model was fitted.
     """

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from memory.episodes.history import CastingHistory
 
-N_VOTERS = 30
+N_VOTERS = 30  # the most similar cast parts that vote
 VOTES = ("nearest parts", "similar parts", "base rate")
 
 
@@ -29,8 +29,8 @@ def votes(history: CastingHistory, cases: Sequence[int], similarities: Sequence[
     if cases:
         had, near = history.case_defects.take(np.array(cases)), np.array(similarities)
         owners = had.owners()
-        for place, (weights, doubt) in enumerate([(near[0] * (near / near[0]) ** 10, 0.3), (near * near, 1.0)]):
-            shares[place] = (np.bincount(had.items, weights[owners], len(base)) + doubt * base) / (
-                weights.sum() + doubt
+        for place, (weights, pseudo_count) in enumerate([(near[0] * (near / near[0]) ** 10, 0.3), (near * near, 1.0)]):
+            shares[place] = (np.bincount(had.items, weights[owners], len(base)) + pseudo_count * base) / (
+                weights.sum() + pseudo_count
             )
     return shares

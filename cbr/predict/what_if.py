@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cbr.formatting import counted
-from cbr.postmortem.query import CaseQuery, lacking
+from cbr.postmortem.query import CaseQuery, unknown_name_notes
 from cbr.predict.model import RiskPredictor
 from cbr.predict.prediction import N_NEIGHBOURS, RiskEstimate, cast_parts, caveats, estimate
 from cbr.predict.results import Shift, Suggestion, WhatIf
@@ -19,7 +19,7 @@ from memory.vocabulary import nearest_spellings
 
 ASSOCIATION = "These are associations in the shop's history, not proof that the change causes the difference."
 _CANDIDATES, _SUGGESTIONS, _SHOWN = 40, 5, 3
-_WORTH_SAYING = 0.02
+_MIN_CHANGE = 0.02  # a smaller change in the expected number of defects is not reported
 
 _Edit = tuple[str | None, str | None]
 """The keys of a feature to add and of one to remove."""
@@ -39,13 +39,16 @@ def what_if(
     own = history.index.designs_of(design.part) if design.part else []
     before, after = (estimate(predictor, asked.query, own) for asked in (original, variant))
     unknown = variant.unknown(history)
-    notes = [ASSOCIATION, *caveats(predictor, after), *lacking(unknown)]
+    notes = [ASSOCIATION, *caveats(predictor, after), *unknown_name_notes(unknown)]
     risks, known = after.risks, {key: name for key, name in added.items() if key in history.index.spellings}
     if len(known) < len(added):
-        # Such a feature only makes the design less like the troubled parts, which must not pass for a cure.
+        # Such a feature only makes the design less like the parts with defects, which must not be taken for a cure.
         without = _changed(history, original, known, _removed(history, original, known, remove), resize)
         risks = np.maximum(risks, estimate(predictor, without.query, own).risks)
-        notes.append("The history cannot say what a feature does that was never cast: no change is no sign of safety.")
+        notes.append(
+            "The history cannot say what a feature does that was never cast. "
+            "An unchanged risk does not show that it is safe."
+        )
     return WhatIf(
         tuple(name for key, name in added.items() if key not in original.spellings),
         tuple(original.spellings[key] for key in removed),
@@ -135,25 +138,25 @@ def _suggestions(
     for edit in sorted(examples, key=lambda edit: -sum(similarity for _, similarity in examples[edit]))[:_CANDIDATES]:
         features = [key for key in (*query.features, edit[0]) if key and key != edit[1]]
         then = estimate(predictor, query._replace(features=features), own)
-        if then.precedent and (change := float((then.risks - now.risks).sum())) < -_WORTH_SAYING:
+        if then.precedent and (change := float((then.risks - now.risks).sum())) < -_MIN_CHANGE:
             lower.append((change, edit, then.risks))
 
     suggestions = []
     for change, edit, risks in sorted(lower, key=lambda each: each[0])[:_SUGGESTIONS]:
         add, remove = edit[0] and history.index.spellings[edit[0]], edit[1] and asked.spellings[edit[1]]
         shifts = _shifts(history, now.risks, risks)
-        text = _account(add, remove, shifts, len(examples[edit]))
+        text = _describe(add, remove, shifts, len(examples[edit]))
         parts = cast_parts(history, *zip(*examples[edit][:_SHOWN], strict=True))
         suggestions.append(Suggestion(add, remove, change, shifts[:_SHOWN], parts, text))
     return tuple(suggestions)
 
 
-def _account(add: str | None, remove: str | None, shifts: Sequence[Shift], examples: int) -> str:
+def _describe(add: str | None, remove: str | None, shifts: Sequence[Shift], examples: int) -> str:
     """The greatest fall in words, and what it costs."""
     fall, rise = (end(shifts, key=lambda shift: shift.change) for end in (min, max))
     how = f"with {add} in place of {remove}" if add and remove else f"with {add}" if add else f"without {remove}"
     text = f"Designs {how} tend to have less {fall.defect} (risk {fall.before:.0%} → {fall.after:.0%})"
-    if rise.change >= _WORTH_SAYING:
+    if rise.change >= _MIN_CHANGE:
         text += f", but more {rise.defect} ({rise.before:.0%} → {rise.after:.0%})"
     return f"{text}. Cast sound that way: {counted(examples, 'similar part')}."
 

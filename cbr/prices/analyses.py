@@ -9,7 +9,7 @@ import pandas as pd
 
 from cbr.demand.history import YEARLY_DEMAND, unfinished_periods
 from cbr.prices.estimate import Estimator, Terms
-from cbr.prices.model import FEWEST_PRICED, PriceModel
+from cbr.prices.model import MIN_PRICED, PriceModel
 from cbr.prices.quotes import Money, choose_money, paid_quotes, priced, quantity_slope, read_quotes, yearly_usage
 from cbr.prices.results import TOLERANCE, Comparable, ExpectedPrice, PriceVerdict
 from cbr.prices.verdicts import judge, price_table, with_expectations
@@ -47,7 +47,7 @@ def _fit(source: Source, *, rates: Rates = None) -> FittedPrices:
     money = choose_money(quotes["currency"], rates or {})
     quotes = priced(quotes, money).dropna(subset="price")
     slope = quantity_slope(quotes)
-    if quotes["row"].nunique() < FEWEST_PRICED:
+    if quotes["row"].nunique() < MIN_PRICED:
         return FittedPrices(money, slope, None)
     from cbr.prices.fitting import fit_prices
 
@@ -80,7 +80,7 @@ DUPLICATES = Derived("duplicates", PRICE_LIST.topics, _list_duplicates, valid_wh
 def expected_price(cache: Cache, design: Design, terms: Terms, rates: Rates) -> ExpectedPrice:
     fitted = cache.entry(PRICE_MODEL, rates=rates)
     if not (estimator := fitted.value.estimator):
-        raise InputError(f"an expected price needs at least {FEWEST_PRICED} priced parts; import prices first")
+        raise InputError(f"an expected price needs at least {MIN_PRICED} priced parts; import prices first")
     with cache.reading() as source:
         vocabulary = read_vocabulary(source.db)
     features = {vocabulary.key("feature", feature): feature for feature in design.features}

@@ -7,12 +7,12 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from cbr.prices.quotes import LEAST_CREDIBLE, Money, carried
+from cbr.prices.quotes import MIN_CREDIBLE, Money, carried
 from cbr.record_checks.comparison import own_features, physical_measures
 from cbr.record_checks.placeholders import placeholders
 from memory.designs import Designs, Floats
 
-_FEWEST_FACTS = 3
+_MIN_FACTS = 3
 """Parts of which less is known than this many measures and features are not called the same."""
 
 
@@ -21,17 +21,17 @@ def duplicate_table(
 ) -> pd.DataFrame:
     """A row for each part that another could replace, by yearly saving."""
     measures = physical_measures(designs.measures)
-    token = paid["price"] < LEAST_CREDIBLE * np.exp(paid["log_expected"].astype(float))
+    token = paid["price"] < MIN_CREDIBLE * np.exp(paid["log_expected"].astype(float))
     terms = paid[~token].set_index("row")[["price", "quantity"]].reindex(range(len(designs)))
     price, quantity = terms["price"].to_numpy(), terms["quantity"].to_numpy()
     level = price * np.nan_to_num(quantity, nan=1) ** -(slope or 0)
     preferred = np.lexsort([-np.nan_to_num(usage), level])
     values = np.column_stack([np.empty((len(designs), 0)), *measures.values()])
     sizes = np.log(np.abs(np.where(np.isnan(values) | (values == 0), 1, values)))
-    keepers = _keepers(_kinds(designs, measures, values), sizes, preferred, np.log1p(tolerance))
+    representatives = _representatives(_kinds(designs, measures, values), sizes, preferred, np.log1p(tolerance))
 
-    rows = np.flatnonzero(keepers != np.arange(len(designs)))
-    kept = keepers[rows]
+    rows = np.flatnonzero(representatives != np.arange(len(designs)))
+    kept = representatives[rows]
     instead = carried(price[kept], quantity[kept], quantity[rows], slope)
     excess = np.maximum(price[rows] - instead, 0)
     gaps = np.expm1(np.abs(sizes[rows] - sizes[kept]))
@@ -68,21 +68,23 @@ def _kinds(designs: Designs, measures: Mapping[str, Floats], values: Floats) -> 
     ]
     kinds = pd.factorize(np.array(keys, object))[0]
     measured = (~np.isnan(values)).sum(axis=1)
-    trusted = np.diff(own.indptr) + measured >= _FEWEST_FACTS
+    trusted = np.diff(own.indptr) + measured >= _MIN_FACTS
     if measures:  # where the catalogue has sizes, features alone do not make two parts the same
         trusted &= (measured > 0) & ~np.any(list(placeholders(measures).values()), axis=0)
     return np.where(trusted, kinds, -1)
 
 
-def _keepers(kinds: NDArray[np.int64], sizes: Floats, preferred: NDArray[np.int64], reach: float) -> NDArray[np.int64]:
+def _representatives(
+    kinds: NDArray[np.int64], sizes: Floats, preferred: NDArray[np.int64], reach: float
+) -> NDArray[np.int64]:
     """In order of preference, each part not yet replaced stands for all others of its kind within reach of it.
 
     So no chain of small steps joins two parts that are far apart.
     """
-    keepers = np.arange(len(kinds))
+    representatives = np.arange(len(kinds))
     rows = preferred[(kinds[preferred] >= 0) & (np.bincount(kinds + 1)[kinds[preferred] + 1] > 1)]
     if not len(rows):
-        return keepers
+        return representatives
     reach += 1e-12
     # Kinds lie apart on an axis of their own. Identical parts are one point, which keeps the tree shallow.
     points, first, twins = np.unique(
@@ -95,8 +97,8 @@ def _keepers(kinds: NDArray[np.int64], sizes: Floats, preferred: NDArray[np.int6
         if leaders[point] < 0:
             near = np.array(tree.query_ball_point(points[point], reach, p=np.inf))
             leaders[near[leaders[near] < 0]] = point
-    keepers[rows] = rows[first[leaders[twins]]]
-    return keepers
+    representatives[rows] = rows[first[leaders[twins]]]
+    return representatives
 
 
 def _reasons(gaps: Floats, names: list[str]) -> Iterator[str]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from cbr.prices.model import MEASURES_OVER_TRAITS, PriceCases, PriceModel, Whole
+from cbr.prices.model import MEASURES_OVER_TRAITS, PriceCases, PriceModel
 from cbr.prices.results import Comparable
 from cbr.record_checks.comparison import (
     SHOWN,
@@ -15,18 +15,18 @@ from cbr.record_checks.comparison import (
     column_is,
     column_of,
     fill_gaps,
+    idf_weights,
     physical_measures,
-    rarity,
 )
-from memory.designs import Floats, is_commercial
+from memory.designs import Floats, Ints, is_commercial
 from memory.errors import InputError
 from memory.vocabulary import fold, nearest_spellings
 
-_TEMPLATES = 16
-_MOST_LOG, _MOST_SPREAD = 300, 10
-_DOUBT_BEYOND = 0.2
+_TEMPLATES = 16  # priced parts that fill in what a design leaves open
+_MAX_LOG, _MAX_SPREAD = 300, 10  # keep the exponentials finite
+_EXTRAPOLATION_SPREAD = 0.2
 """The spread added for each standard deviation by which a measure lies outside those of all priced parts."""
-_STEEPEST = 0.7
+_MAX_EXTRAPOLATION_SLOPE = 0.7
 """The most added for each unit of its logarithm: where all parts are alike, a deviation is next to nothing."""
 
 
@@ -55,9 +55,11 @@ class Estimator:
         self._suppliers = {fold(name): place for place, name in enumerate(model.suppliers)}
         self._columns = np.array([column_of(key) or "" for key in model.feature_keys], object)
         counts = np.bincount(model.part_features.indices, minlength=len(model.feature_keys))
-        self._weights = rarity(counts, len(model.parts)) ** 2
+        self._weights = idf_weights(counts, len(model.parts)) ** 2
         self._smallest, self._largest = model.part_standard.min(axis=0), model.part_standard.max(axis=0)
-        self._doubts = np.minimum([_STEEPEST * scale.deviation for scale in model.preparation.scales], _DOUBT_BEYOND)
+        self._extrapolation_spreads = np.minimum(
+            [_MAX_EXTRAPOLATION_SLOPE * scale.deviation for scale in model.preparation.scales], _EXTRAPOLATION_SPREAD
+        )
         self._lengths = np.sqrt(model.part_features @ self._weights)
 
     def require_known(self, features: Collection[str], measures: Mapping[str, float]) -> None:
@@ -104,10 +106,10 @@ class Estimator:
         own = model.place_of(part)
         prices = model.predict(cases, range(len(model.lines)) if own is None else [model.part_fold[own]])
 
-        expected = float(np.clip(weights @ prices, -_MOST_LOG, _MOST_LOG))
+        expected = float(np.clip(weights @ prices, -_MAX_LOG, _MAX_LOG))
         beyond = np.nan_to_num(np.maximum(scores - self._largest, self._smallest - scores))
         variance = weights @ (model.part_spread[places] ** 2 + (prices - expected) ** 2)
-        spread = min(np.hypot(np.sqrt(variance), (self._doubts * beyond).max(initial=0)), _MOST_SPREAD)
+        spread = min(np.hypot(np.sqrt(variance), (self._extrapolation_spreads * beyond).max(initial=0)), _MAX_SPREAD)
         comparables = tuple(map(model.comparable, quotes[:SHOWN]))
         return PriceEstimate(
             expected, expected, spread, terms.quantity, comparables, self._notes(features, measures, terms, beyond)
@@ -120,7 +122,7 @@ class Estimator:
             cases.volumes[:, 0] = np.log(terms.quantity) - np.log(self.model.usual_quantity)
         return cases
 
-    def _nearest(self, given: Whole, scores: Floats, without: Collection[str]) -> tuple[Whole, Floats]:
+    def _nearest(self, given: Ints, scores: Floats, without: Collection[str]) -> tuple[Ints, Floats]:
         """The places of the templates, and their weights."""
         distances = self._distances(given, scores)
         stale = [place for part in without if (place := self.model.place_of(part)) is not None]
@@ -137,7 +139,7 @@ class Estimator:
         columns = physical_measures({name: np.array([value]) for name, value in measures.items()})
         return self.model.preparation.scores(columns)[0]
 
-    def _distances(self, given: Whole, scores: Floats) -> Floats:
+    def _distances(self, given: Ints, scores: Floats) -> Floats:
         model, known = self.model, ~np.isnan(scores)
         weights = model.relevance[known] * MEASURES_OVER_TRAITS / (np.linalg.norm(model.relevance[known]) + 1e-9)
         distances = (model.part_standard[:, known] - scores[known]) ** 2 @ weights**2
@@ -150,7 +152,7 @@ class Estimator:
             distances += np.maximum(2 - cosine - shared / wanted.sum(), 0)
         return distances
 
-    def _overlay(self, templates: csr_array, given: Whole, features: Collection[str]) -> csr_array:
+    def _overlay(self, templates: csr_array, given: Ints, features: Collection[str]) -> csr_array:
         """A template keeps a column, such as the material or the plain list, only if the design says nothing of it."""
         stated = {column_of(key) or "" for key in features}
         rows = [
@@ -160,7 +162,7 @@ class Estimator:
         starts = np.cumsum([0, *map(len, rows)])
         return csr_array((np.ones(starts[-1]), np.concatenate(rows).astype(np.int64), starts), templates.shape)
 
-    def _middle_quantity(self, quotes: Whole) -> float | None:
+    def _middle_quantity(self, quotes: Ints) -> float | None:
         theirs = np.sort(self.model.quote_quantity[quotes][self.model.quote_quantity[quotes] > 0])
         return float(theirs[len(theirs) // 2]) if len(theirs) else None
 

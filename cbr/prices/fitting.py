@@ -8,22 +8,22 @@ import pandas as pd
 from sklearn.ensemble import ExtraTreesRegressor, HistGradientBoostingRegressor
 
 from cbr.forest import Forest
-from cbr.prices.model import MEASURES_OVER_TRAITS, PriceCases, PriceModel, Whole
+from cbr.prices.model import MEASURES_OVER_TRAITS, PriceCases, PriceModel
 from cbr.prices.suppliers import premiums
 from cbr.record_checks.comparison import (
     SHOWN,
     fill_gaps,
+    most_informative,
     own_features,
     physical_measures,
     relevance,
     standardise,
-    telling,
     traits,
 )
-from cbr.record_checks.listing import mended, wrong_measures
-from cbr.record_checks.neighbours import Likeness, Neighbours
-from cbr.record_checks.regression import fit_spreads, robust_ridge, robust_spread, trust
-from memory.designs import Designs, Floats
+from cbr.record_checks.listing import corrected_measures, wrong_measures
+from cbr.record_checks.neighbours import Neighbours, NeighbourSearch
+from cbr.record_checks.regression import fit_spreads, robust_ridge, robust_spread, robust_weights
+from memory.designs import Designs, Floats, Ints
 from memory.progress import stage
 
 _TREES, _MIN_LEAF, _MAX_TREE_ROWS = 30, 4, 15_000
@@ -31,15 +31,15 @@ _TREES, _MIN_LEAF, _MAX_TREE_ROWS = 30, 4, 15_000
 _FOLDS = 5
 _SMALL, _SMALL_FOLDS = 250, 20
 """A catalogue with fewer priced parts gets more folds, and no trees."""
-_FOR_SPREAD_TREES = 600
-_LEAST_SPREAD = 0.03
+_FOR_SPREAD_TREES = 600  # priced parts from which trees also predict the size of errors
+_MIN_SPREAD = 0.03  # no price is expected more closely than about 3%
 
 
 def fit_prices(designs: Designs, quotes: pd.DataFrame, records: pd.DataFrame) -> PriceModel:
     """`quotes` all have a price, and are for at least a few of the designs."""
     rows, quote_part = np.unique(quotes["row"], return_inverse=True)
     given = {name: values[rows] for name, values in physical_measures(designs.measures).items()}
-    measures = {name: values[rows] for name, values in mended(designs, records).items()}
+    measures = {name: values[rows] for name, values in corrected_measures(designs, records).items()}
     designs = designs.select(rows)
     model = _gather(designs, measures, quotes.assign(row=quote_part), records)
 
@@ -47,7 +47,7 @@ def fit_prices(designs: Designs, quotes: pd.DataFrame, records: pd.DataFrame) ->
     recorded = fill_gaps(model.preparation, model.preparation.scores(given, len(designs)))
     inputs = _cross_fit(model, cases, recorded)
     with stage("Finding comparable parts"):
-        near = Likeness(traits(designs)).neighbours(model.part_standard * model.relevance * MEASURES_OVER_TRAITS)
+        near = NeighbourSearch(traits(designs)).neighbours(model.part_standard * model.relevance * MEASURES_OVER_TRAITS)
         model.part_comparables = near.rows[:, :SHOWN].astype(np.int64)
         _fit_spread(model, near, inputs)
         if len(model.suppliers) > 1:
@@ -72,7 +72,7 @@ def _gather(designs: Designs, measures: dict[str, Floats], quotes: pd.DataFrame,
         relevance=relevance(standard[quote_part], np.log(price)),
         feature_keys=[designs.feature_keys[feature] for feature in shared],
         feature_names=[designs.feature_names[feature] for feature in shared],
-        common=telling(matrix[:, shared]),
+        common=most_informative(matrix[:, shared]),
         suppliers=suppliers.tolist(),
         premiums=np.full(len(suppliers), np.nan),
         families=int(family.max()) + 1,
@@ -93,8 +93,8 @@ def _gather(designs: Designs, measures: dict[str, Floats], quotes: pd.DataFrame,
     )
 
 
-def _folds(parts: Sequence[str]) -> Whole:
-    """By a hash of the id, since neighbouring ids are often alike. Small catalogues are dealt out evenly."""
+def _folds(parts: Sequence[str]) -> Ints:
+    """By a hash of the id, since neighbouring ids are often alike. Small catalogues are divided evenly."""
     hashes = np.array([zlib.crc32(part.encode()) for part in parts])
     return hashes % _FOLDS if len(parts) >= _SMALL else hashes.argsort(kind="stable").argsort() % _SMALL_FOLDS
 
@@ -136,16 +136,16 @@ def _cross_fit(model: PriceModel, cases: PriceCases, recorded: Floats) -> Floats
             own_inputs[out] = inputs[out]
             model.quote_expected[out] = model.quote_as_recorded[out] = expected[out]
             if len(quotes := np.flatnonzero(out & faulty)):
-                unmended = model.cases(quotes)._replace(standard=recorded[model.quote_part[quotes]])
-                model.quote_as_recorded[quotes] = model.predict(unmended, [fold])
+                uncorrected = model.cases(quotes)._replace(standard=recorded[model.quote_part[quotes]])
+                model.quote_as_recorded[quotes] = model.predict(uncorrected, [fold])
             advance(1)
     return own_inputs
 
 
 def _fit_spread(model: PriceModel, near: Neighbours, inputs: Floats) -> None:
-    """Some kinds of part are priced by a formula and others by haggling, so one range cannot serve all."""
+    """Some kinds of part are priced by a formula and others by negotiation, so one range cannot serve all."""
     errors = np.log(model.quote_price) - model.quote_expected
-    usual = robust_spread(errors, _LEAST_SPREAD)
+    usual = robust_spread(errors, _MIN_SPREAD)
     counts = np.bincount(model.quote_part)
     sizes = np.bincount(model.quote_part, np.minimum(np.abs(errors), 3 * usual + 0.1)) / counts
     hints = [(near.weights() * sizes[near.rows]).sum(axis=1), sizes[near.rows].mean(axis=1)]
@@ -158,7 +158,7 @@ def _fit_spread(model: PriceModel, near: Neighbours, inputs: Floats) -> None:
             hints[-1][half] = trees.predict(inputs[half])
     typical = np.bincount(model.quote_part, np.abs(errors)) / counts
     shape = fit_spreads(np.hypot(typical, 0.02), np.column_stack(hints) + 0.1 * usual, [0.2] * len(hints), usual)
-    model.part_spread = np.hypot(shape * robust_spread(errors / shape[model.quote_part], 0), _LEAST_SPREAD)
+    model.part_spread = np.hypot(shape * robust_spread(errors / shape[model.quote_part], 0), _MIN_SPREAD)
     low, high = np.quantile(errors / model.part_spread[model.quote_part], [0.05, 0.95])
     # Never narrower than a normal distribution's, nor stretched by the very prices that it is to expose.
     model.band = np.array([np.clip(low, -3, -1.645), np.clip(high, 1.645, 3)])
@@ -169,7 +169,7 @@ def _fit_forest(inputs: Floats, errors: Floats, seed: int) -> ExtraTreesRegresso
     rows = slice(None, None, -(-len(errors) // _MAX_TREE_ROWS))
     forest = ExtraTreesRegressor(_TREES, min_samples_leaf=_MIN_LEAF, n_jobs=-1, random_state=seed)
     # One thread predicts, since several would add the trees up in varying order.
-    return forest.fit(inputs[rows], errors[rows], np.sqrt(trust(errors))[rows]).set_params(n_jobs=1)
+    return forest.fit(inputs[rows], errors[rows], np.sqrt(robust_weights(errors))[rows]).set_params(n_jobs=1)
 
 
 def _fit_error_sizes(inputs: Floats, sizes: Floats) -> HistGradientBoostingRegressor:

@@ -1,6 +1,6 @@
 """The price model: a robust line for size, quantity, features, family and supplier, then trees for what it misses.
 
-It is fitted once for each fold of the parts, without them, so no part's price bears on what is expected of it.
+It is fitted once for each fold of the parts, without them, so no part's price affects what is expected of it.
 """
 
 from collections.abc import Iterable, Sequence
@@ -15,13 +15,12 @@ from cbr.families.algorithms.preparation import Preparation
 from cbr.forest import Forest
 from cbr.prices.results import Comparable
 from memory import vocabulary
-from memory.designs import Floats
+from memory.designs import Floats, Ints
 from memory.texts import position
 
-Whole = NDArray[np.int64]
-FEWEST_PRICED = 4
-MEASURES_OVER_TRAITS = 2.0
-_COMMON_SUPPLIERS = 4
+MIN_PRICED = 4
+MEASURES_OVER_TRAITS = 2.0  # the weight of measures in choosing comparables, where features and names have 1
+_COMMON_SUPPLIERS = 4  # that the trees see one by one
 
 
 def _nothing() -> NDArray:
@@ -33,40 +32,40 @@ class PriceCases(NamedTuple):
 
     standard: Floats
     features: csr_array
-    family: Whole
-    supplier: Whole
+    family: Ints
+    supplier: Ints
     volumes: Floats
     """The logarithms of the order quantity and the yearly usage, about their medians."""
 
 
 @dataclass
 class PriceModel:
-    """The priced parts and their quotes, in order of part id, and what was learnt from them."""
+    """The priced parts and their quotes, in order of part id, and what was learned from them."""
 
     preparation: Preparation
     relevance: Floats
     feature_keys: list[str]
     feature_names: list[str]
-    common: Whole
+    common: Ints
     """The features that the trees see one by one."""
     suppliers: list[str]
     premiums: Floats
-    """How many times the others' prices each supplier asks who is dear throughout; else NaN."""
+    """How many times the others' prices each supplier asks who is expensive throughout; else NaN."""
     families: int
     usual_quantity: float | None
     usual_usage: float | None
     faults: dict[str, str]
-    """What is wrong with the measures of some parts. The model takes them as mended."""
+    """What is wrong with the measures of some parts. The model takes them as corrected."""
     parts: Sequence[str]
     names: Sequence[str | None]
     part_standard: Floats
     part_features: csr_array
-    part_family: Whole
-    part_fold: Whole
-    quote_part: Whole
+    part_family: Ints
+    part_fold: Ints
+    quote_part: Ints
     quote_price: Floats
     quote_quantity: Floats
-    quote_supplier: Whole
+    quote_supplier: Ints
     quote_volumes: Floats
 
     lines: Floats = field(default_factory=_nothing)
@@ -79,7 +78,7 @@ class PriceModel:
     """The size of error that is usual for such a part."""
     band: Floats = field(default_factory=_nothing)
     """The 5th and 95th percentiles of the errors, in spreads."""
-    part_comparables: Whole = field(default_factory=_nothing)
+    part_comparables: Ints = field(default_factory=_nothing)
 
     def place_of(self, part: str | None) -> int | None:
         return position(self.parts, part or "")
@@ -95,7 +94,7 @@ class PriceModel:
         terms = float(quantity) if quantity > 0 else None, self.suppliers[supplier] if supplier >= 0 else None
         return Comparable(self.parts[place], self.names[place], float(self.quote_price[quote]), *terms)
 
-    def cases(self, quotes: Whole) -> PriceCases:
+    def cases(self, quotes: Ints) -> PriceCases:
         parts = self.quote_part[quotes]
         designs = self.part_standard[parts], self.part_features[parts], self.part_family[parts]
         return PriceCases(*designs, self.quote_supplier[quotes], self.quote_volumes[quotes])
@@ -136,6 +135,6 @@ class PriceModel:
         return np.column_stack([cases.standard, cases.volumes, terms @ line, by_features, by_supplier, usual, common])
 
 
-def _one_hot(choices: Whole, width: int) -> csr_array:
+def _one_hot(choices: Ints, width: int) -> csr_array:
     known = np.flatnonzero(choices >= 0)
     return csr_array((np.ones(len(known)), (known, choices[known])), (len(choices), width))

@@ -14,8 +14,8 @@ from memory.records import check_features
 if TYPE_CHECKING:
     import pandas as pd
 
-MOST_RATES = 200
-MOST_TOLERANCE = 0.25
+MAX_RATES = 200
+MAX_TOLERANCE = 0.25
 
 
 class PriceOperations(Operations):
@@ -48,8 +48,8 @@ class PriceOperations(Operations):
         from cbr.prices.analyses import DUPLICATES
 
         scope = check_features(features)
-        if not 0 <= (tolerance := limits.check_number("tolerance", tolerance)) <= MOST_TOLERANCE:
-            raise InputError.at("tolerance", f"must be from 0 to {MOST_TOLERANCE} (0.01 is 1%), not {tolerance:g}")
+        if not 0 <= (tolerance := limits.check_number("tolerance", tolerance)) <= MAX_TOLERANCE:
+            raise InputError.at("tolerance", f"must be from 0 to {MAX_TOLERANCE} (0.01 is 1%), not {tolerance:g}")
         table = self._cache.table(DUPLICATES, rates=_check_rates(rates), tolerance=tolerance)
         return rows_in_scope(self._cache, table, scope, recent_demand)
 
@@ -93,7 +93,7 @@ def _check_rates(rates: Mapping[str, float] | None) -> dict[str, float] | None:
         return None
     if not isinstance(rates, Mapping):
         raise InputError.at("rates", "must map currencies to numbers")
-    limits.check_count("rates", rates, MOST_RATES)
+    limits.check_count("rates", rates, MAX_RATES)
     checked = {
         limits.check_name("rates", name).upper(): limits.check_number("rates", rate) for name, rate in rates.items()
     }

@@ -12,7 +12,7 @@ from memory.store.database import Connection
 from memory.store.prices import read_prices
 from memory.vocabulary import fold
 
-LEAST_CREDIBLE = 0.1
+MIN_CREDIBLE = 0.1
 """A price below this share of what such a part costs was typed to fill a field, and promises no saving."""
 _STALE = np.timedelta64(730, "D")
 _LIKE = np.log(1.5)
@@ -98,7 +98,7 @@ def paid_quotes(quotes: pd.DataFrame, usage: Floats, slope: float | None) -> pd.
     """For each part the quote taken to be paid, with the `best_supplier` among the others and its `best_price`.
 
     That quote is the part's standing price, which has no terms, or else one of the supplier that its record names; of
-    those, the newest; then the one for the largest quantity within a year's usage (or the smallest); then the dearest.
+    those, the newest; then the one for the largest quantity within a year's usage (or the smallest); then the highest.
     """
     within = quotes["quantity"] <= usage[quotes["row"]]
     ranked = quotes.assign(
@@ -116,7 +116,7 @@ def _best_rivals(quotes: pd.DataFrame, paid: pd.DataFrame, slope: float | None) 
         paid[["row", "supplier", "quantity", "price"]], on="row", suffixes=("", "_paid")
     )
     rivals = rivals[(rivals["supplier"] != rivals["supplier_paid"]) & (rivals["supplier"] != "")]
-    rivals = rivals[rivals["price"] >= LEAST_CREDIBLE * rivals["price_paid"]]
+    rivals = rivals[rivals["price"] >= MIN_CREDIBLE * rivals["price_paid"]]
     step = np.log(rivals["quantity"]) - np.log(rivals["quantity_paid"])
     price, quantity, wanted = rivals[["price", "quantity", "quantity_paid"]].to_numpy(float).T
     rivals = rivals.assign(

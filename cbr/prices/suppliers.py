@@ -1,25 +1,24 @@
-"""Suppliers who are dear throughout. What is expected of a part allows for its supplier, and so would hide them."""
+"""Suppliers who are expensive throughout. A part's expected price allows for its supplier, and so hides them."""
 
 import numpy as np
 import pandas as pd
 
-from cbr.prices.model import Whole
 from cbr.record_checks.comparison import weighted_median
 from cbr.record_checks.neighbours import Neighbours
 from cbr.record_checks.regression import robust_spread
-from memory.designs import Floats
+from memory.designs import Floats, Ints
 
-_LEAST_PREMIUM = 1.15
-_FEWEST_PARTS = 10
-_DOUBT = 5.0
-"""The standard errors by which a premium must exceed zero: among hundreds of suppliers, some look dear by chance."""
+_MIN_PREMIUM = 1.15  # a supplier who asks less than this times the others is not reported
+_MIN_PARTS = 10
+_MIN_Z_SCORE = 5.0
+"""The standard errors by which a premium must exceed zero: among many suppliers, some look expensive by chance."""
 
 
-def premiums(errors: Floats, parts: Whole, suppliers: Whole, near: Neighbours) -> Floats:
-    """How many times the others' prices each dear supplier asks for like parts, and NaN for every other supplier.
+def premiums(errors: Floats, parts: Ints, suppliers: Ints, near: Neighbours) -> Floats:
+    """How many times the others' prices each expensive supplier asks for like parts, and NaN for every other supplier.
 
     `errors` are those of a line that knows no suppliers, by quote. Only parts with neighbours that are bought elsewhere
-    count, so one who alone makes the bronze parts, or the smallest, is not called dear for that.
+    count, so one who alone makes the bronze parts, or the smallest, is not called expensive for that.
     """
     quotes = pd.DataFrame({"part": parts, "supplier": suppliers, "error": errors})
     offers = quotes.groupby(["part", "supplier"], as_index=False).mean()
@@ -37,10 +36,10 @@ def premiums(errors: Floats, parts: Whole, suppliers: Whole, near: Neighbours) -
 
 def _beyond_chance(offers: pd.DataFrame) -> "pd.Series[float]":
     gaps = offers.groupby("supplier")["gap"]
-    scatter = (offers["gap"] - gaps.transform("median"))[gaps.transform("size") >= _FEWEST_PARTS]
+    scatter = (offers["gap"] - gaps.transform("median"))[gaps.transform("size") >= _MIN_PARTS]
     if scatter.empty:
         return scatter
     # A few gaps may lie close together by luck, so no supplier is taken to be steadier than all are.
     spread = np.maximum(scatter.groupby(offers["supplier"]).agg(robust_spread), robust_spread(scatter.to_numpy()))
-    least = np.maximum(_DOUBT * spread / np.sqrt(gaps.size()), np.log(_LEAST_PREMIUM))
+    least = np.maximum(_MIN_Z_SCORE * spread / np.sqrt(gaps.size()), np.log(_MIN_PREMIUM))
     return np.exp(gaps.median().where(gaps.median() >= least)).round(2)

@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 
 from cbr.formatting import counted, figure, money
-from cbr.prices.model import FEWEST_PRICED, PriceModel
+from cbr.prices.model import MIN_PRICED, PriceModel
 from cbr.prices.quotes import Money
 from memory.designs import Designs, Floats
 
 FLAGGED_ABOVE = 2.5
 """A score says by how many spreads a price is more than a fifth above the expected one."""
 _ALLOWANCE = np.log(1.2)
-_LEAST_UNDERCUT = 0.9
-_TOKEN_SHARE = 0.01
+_MIN_UNDERCUT = 0.9  # another offer counts from this share of the price down
+_PLACEHOLDER_SHARE = 0.01  # a price below this share of the expected one is a placeholder
 _SUPPLIERS_NAMED = 5
 
 
@@ -41,13 +41,13 @@ def judge(paid: pd.DataFrame, designs: Designs, usage: Floats, model: PriceModel
     odd = np.abs(errors) - _ALLOWANCE > FLAGGED_ABOVE * spread.to_numpy()
     score = (np.where(np.abs(errors[0]) < np.abs(errors[1]), *errors) - _ALLOWANCE) / spread
     high, low = (odd & (errors > 0)).all(axis=0), (odd & (errors < 0)).all(axis=0)
-    undercut = paid["best_price"] <= _LEAST_UNDERCUT * price
+    undercut = paid["best_price"] <= _MIN_UNDERCUT * price
     premium = pd.Series(model.premiums_of(paid["supplier"]) if model else np.nan, paid.index)
     # A rival's real quote for the part outranks what is usual for its supplier.
-    dear = (expected / premium <= _LEAST_UNDERCUT * price) & paid["best_price"].isna() & (high | ~odd.any(axis=0))
+    dear = (expected / premium <= _MIN_UNDERCUT * price) & paid["best_price"].isna() & (high | ~odd.any(axis=0))
     elsewhere = expected.where(high, price) / premium
     rules = {
-        "placeholder": (paid["quoted"] == 0) | (low & (price < _TOKEN_SHARE * expected)),
+        "placeholder": (paid["quoted"] == 0) | (low & (price < _PLACEHOLDER_SHARE * expected)),
         "no rate": price.isna(),
         "overpriced": high,
         "cheaper supplier": undercut,
@@ -105,7 +105,7 @@ def price_table(
             + _ask_rate(str(currency), unit)
         )
     if (table["verdict"] == "too few prices").any():
-        notes.append(f"Fewer than {FEWEST_PRICED} parts have a price, so none is compared with other parts.")
+        notes.append(f"Fewer than {MIN_PRICED} parts have a price, so none is compared with other parts.")
     table = table.sort_values(
         ["flagged", "saving", "excess", "score"], ascending=False, kind="stable", ignore_index=True
     )
@@ -170,6 +170,6 @@ def _reason(row: Any, unit: Money) -> Iterator[str]:
     if row.supplier_premium > 0:
         yield f"{row.supplier} asks about {row.supplier_premium:.0%} more than other suppliers do for like parts."
         yield f"Elsewhere it should cost about {money(row.price - row.excess)}."
-    if row.best_price <= _LEAST_UNDERCUT * row.price:
+    if row.best_price <= _MIN_UNDERCUT * row.price:
         less = 1 - row.best_price / row.price
         yield f"{row.best_supplier} asks {money(row.best_price)} at the same quantity, {less:.0%} less."

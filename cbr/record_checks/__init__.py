@@ -1,1 +1,4 @@
-"""Records that look wrong."""
+"""Records that look wrong.
+
+Constants that name no source were set by trial, with the anomaly sets of docs/benchmarks.md in view.
+"""

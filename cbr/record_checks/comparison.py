@@ -13,7 +13,7 @@ from memory.designs import Designs, Floats, is_commercial, with_derived
 SHOWN = 5
 """How many comparable parts an answer names."""
 SUPPLIER_WORDS = ("supplier", "vendor")
-_TELLING = 32
+_N_INFORMATIVE = 32  # features that a model sees one by one
 _WORD = re.compile(r"[^\W\d_]{3,}")
 
 
@@ -79,16 +79,16 @@ def traits(designs: Designs, without: Collection[str] = ()) -> csr_array:
     """
     matrix = hstack([designs.feature_matrix()[:, own_features(designs, without)], _words(designs.names)], format="csr")
     counts = np.bincount(matrix.indices, minlength=matrix.shape[1])
-    return unit_rows(matrix, rarity(counts, len(designs)))
+    return unit_rows(matrix, idf_weights(counts, len(designs)))
 
 
-def telling(matrix: csr_array) -> NDArray[np.int64]:
+def most_informative(matrix: csr_array) -> NDArray[np.int64]:
     """The few columns that split the rows most evenly."""
     counts = np.bincount(matrix.indices, minlength=matrix.shape[1])
-    return np.argsort(-np.minimum(counts, matrix.shape[0] - counts), kind="stable")[:_TELLING]
+    return np.argsort(-np.minimum(counts, matrix.shape[0] - counts), kind="stable")[:_N_INFORMATIVE]
 
 
-def rarity(counts: NDArray[np.int64], parts: int) -> Floats:
+def idf_weights(counts: NDArray[np.int64], parts: int) -> Floats:
     return np.where(counts > 1, np.log((parts + 1) / np.maximum(counts, 1)), 0.0)
 
 

@@ -17,11 +17,11 @@ _NEXT_SIZE = 0.4
 """How far apart standard sizes typically are."""
 _OTHER_MISTAKES = 2e-4
 """The density, on the scale, of mistakes that follow no pattern."""
-_LEAST_RATIO = 1.4
-_FITTED_ON = 8_000
+_MIN_RATIO = 1.4  # a value nearer than this factor to the expected one is never flagged
+_FITTED_ON = 8_000  # parts sampled to fit a trend
 
 
-class Surprise(NamedTuple):
+class MeasureScores(NamedTuple):
     """An entry for each part."""
 
     odds: Floats
@@ -33,9 +33,9 @@ class Surprise(NamedTuple):
     """The likeliest slip, or NaN if none fits or no part is alike enough to tell."""
 
 
-def surprise(
+def score_measure(
     values: Floats, others: Floats, marks: NDArray[np.bool_], neighbours: Neighbours, slips: Mapping[float, float]
-) -> Surprise:
+) -> MeasureScores:
     """Weigh "this value is right" against each of `slips`, a factor with its prior chance, and any other mistake.
 
     `others` holds the logarithms of the measures by which the neighbours were found, and `marks` common traits.
@@ -51,11 +51,11 @@ def surprise(
         ]
     )
     below = (density.weights * (density.adjusted < scaled[:, None])).sum(axis=1)
-    beyond = (np.abs(below - 0.5) > 0.4) & (np.abs(scaled - density.centre) > np.log(_LEAST_RATIO))
+    beyond = (np.abs(below - 0.5) > 0.4) & (np.abs(scaled - density.centre) > np.log(_MIN_RATIO))
     odds = np.log10(wrong.sum(axis=0) / density.fit_shares(wrong.sum(axis=0)))
     remoteness = np.log10(neighbours.distances[:, :3].mean(axis=1) + 0.01)
     fits = (wrong[1:].max(axis=0) > _OTHER_MISTAKES / 20) & (remoteness < max(np.median(remoteness) + 1.5, 1))
-    return Surprise(
+    return MeasureScores(
         np.where(beyond, odds, np.minimum(odds, 0)),
         np.log10(wrong.sum(axis=0)) - 2 * (remoteness - np.median(remoteness)),
         np.sinh(np.clip(density.centre, -200, 200)) * knee,

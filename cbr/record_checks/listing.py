@@ -7,14 +7,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cbr.families.algorithms.default import default_labels
-from cbr.families.algorithms.names import MOST_MEASURES
+from cbr.families.algorithms.names import MAX_MEASURES
 from cbr.families.algorithms.preparation import prepare
 from cbr.formatting import counted
 from cbr.record_checks.comparison import physical_measures, traits
 from cbr.record_checks.findings import ALL_SIDES, Finding
 from cbr.record_checks.measures import UNJUDGED, check_measures
 from cbr.record_checks.misfits import alone, classification_columns, misclassed
-from cbr.record_checks.neighbours import Likeness
+from cbr.record_checks.neighbours import NeighbourSearch
 from cbr.record_checks.placeholders import without_placeholders
 from memory.designs import SIDES, Designs, Floats, with_derived
 from memory.progress import stage
@@ -28,11 +28,11 @@ def record_table(designs: Designs) -> pd.DataFrame:
     scores = np.full(len(designs), UNJUDGED)
     findings: list[Finding] = []
     if given:
-        scores, findings = check_measures(given, Likeness(traits(designs)))
-        lonely = list(alone(designs, measures, families))
+        scores, findings = check_measures(given, NeighbourSearch(traits(designs)))
+        singletons = list(alone(designs, measures, families))
         # No one measure is to blame where a part is unlike the others in several.
-        unlike = {each.row for each in lonely if np.isnan(each.expected)}
-        findings = [each for each in findings if each.kind != "outlier" or each.row not in unlike] + lonely
+        unlike = {each.row for each in singletons if np.isnan(each.expected)}
+        findings = [each for each in findings if each.kind != "outlier" or each.row not in unlike] + singletons
     with stage("Checking classifications"):
         for column in classification_columns(designs):
             findings += misclassed(designs, measures, column)
@@ -56,9 +56,11 @@ def record_table(designs: Designs) -> pd.DataFrame:
     )
     listed = np.any([flagged, *(~np.isnan(values) for values in given.values())], axis=0)
     table = table[listed].sort_values("score", ascending=False, kind="stable", ignore_index=True)
-    notes = [f"Left out for want of a measure: {counted(int((~listed).sum()), 'part')}."] if not listed.all() else []
-    if len(given) > MOST_MEASURES:
-        notes.append(f"Only the {MOST_MEASURES} measures that most parts have were compared.")
+    notes = (
+        [f"Left out because they have no measure: {counted(int((~listed).sum()), 'part')}."] if not listed.all() else []
+    )
+    if len(given) > MAX_MEASURES:
+        notes.append(f"Only the {MAX_MEASURES} measures that most parts have were compared.")
     table.attrs = {"notes": notes}
     return table
 
@@ -67,7 +69,7 @@ def wrong_measures(records: pd.DataFrame) -> pd.DataFrame:
     return records[records["flagged"] & ~records["kind"].isin(["alone", "classification"])]
 
 
-def mended(designs: Designs, records: pd.DataFrame) -> dict[str, Floats]:
+def corrected_measures(designs: Designs, records: pd.DataFrame) -> dict[str, Floats]:
     """The physical measures, with each wrong one as comparable parts suggest it, or else missing."""
     measures = without_placeholders(physical_measures(designs.measures))
     wrong = wrong_measures(records)

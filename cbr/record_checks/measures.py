@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cbr.formatting import amount, figure
-from cbr.record_checks.comparison import SHOWN, relevance, standardise, telling
+from cbr.record_checks.comparison import SHOWN, most_informative, relevance, standardise
 from cbr.record_checks.findings import ALL_SIDES, FLAGGED_ABOVE, Finding, Kind
-from cbr.record_checks.likelihood import surprise
-from cbr.record_checks.neighbours import Likeness
+from cbr.record_checks.likelihood import score_measure
+from cbr.record_checks.neighbours import NeighbourSearch
 from cbr.record_checks.placeholders import placeholders, without_placeholders
 from memory.designs import SIDES, Floats
 from memory.progress import stage
@@ -19,8 +19,8 @@ UNJUDGED = -4.0
 """The lowest score, which a part also gets if nothing can be compared with it."""
 DENSEST = 22.6
 """Osmium, in g/cm³."""
-_FEWEST = 4
-_MEASURES_OVER_TRAITS = 3.0
+_MIN_PARTS = 4  # parts that must have a measure for it to be checked
+_MEASURES_OVER_TRAITS = 3.0  # the weight of measures in choosing comparables, where features and names have 1
 _INCH, _POUND = 25.4, 0.45359237
 
 # Each factor by which a value may be off, with its prior chance.
@@ -45,8 +45,8 @@ _LENGTH_UNITS = {
 }
 
 
-class _Judged(NamedTuple):
-    """One field of every part: the arrays of its `Surprise`, and the rows of comparable parts."""
+class _FieldScores(NamedTuple):
+    """One field of every part: the arrays of its `MeasureScores`, and the rows of comparable parts."""
 
     odds: Floats
     blame: Floats
@@ -55,16 +55,16 @@ class _Judged(NamedTuple):
     comparables: NDArray[np.int64]
 
     @classmethod
-    def blank(cls, count: int) -> "_Judged":
+    def blank(cls, count: int) -> "_FieldScores":
         blame, expected, factor = np.full((3, count), np.nan)
         return cls(np.full(count, UNJUDGED), blame, expected, factor, np.full((count, SHOWN), -1))
 
 
-def check_measures(given: Mapping[str, Floats], likeness: Likeness) -> tuple[Floats, list[Finding]]:
+def check_measures(given: Mapping[str, Floats], search: NeighbourSearch) -> tuple[Floats, list[Finding]]:
     """Every part's score, and a finding for each one that is flagged."""
-    count = likeness.traits.shape[0]
+    count = search.traits.shape[0]
     measures = without_placeholders(given)
-    fields = dict(_judge_fields(measures, likeness, count))
+    fields = dict(_judge_fields(measures, search, count))
     odds = np.array([np.full(count, UNJUDGED), *(field.odds for field in fields.values())]).max(axis=0)
     with np.errstate(all="ignore"):
         density = measures.get("weight", np.full(count, np.nan)) / _volume(measures) * 1e6
@@ -84,23 +84,25 @@ def check_measures(given: Mapping[str, Floats], likeness: Likeness) -> tuple[Flo
     return odds, findings
 
 
-def _judge_fields(measures: Mapping[str, Floats], likeness: Likeness, count: int) -> Iterator[tuple[str, _Judged]]:
+def _judge_fields(
+    measures: Mapping[str, Floats], search: NeighbourSearch, count: int
+) -> Iterator[tuple[str, _FieldScores]]:
     preparation, standard = standardise(measures, count)
     names, deviations = preparation.measures, np.array([scale.deviation for scale in preparation.scales])
-    marks = likeness.traits[:, telling(likeness.traits)].toarray() > 0
+    marks = search.traits[:, most_informative(search.traits)].toarray() > 0
     targets = {name: (measures[name], [name]) for name in names}
     if set(SIDES) <= set(names):
         targets[ALL_SIDES] = np.cbrt(_volume(measures)), list(SIDES)
     with stage("Comparing each measure with like parts", len(targets)) as advance:
         for name, (values, own) in targets.items():
-            if len(rows := np.flatnonzero(np.isfinite(values))) >= _FEWEST:
+            if len(rows := np.flatnonzero(np.isfinite(values))) >= _MIN_PARTS:
                 is_own = np.isin(names, own)
                 others, target = standard[:, ~is_own], np.clip(standard[rows][:, is_own].mean(axis=1), -3, 3)
-                near = likeness.neighbours(others * relevance(others[rows], target) * _MEASURES_OVER_TRAITS, rows)
-                found = surprise(
+                near = search.neighbours(others * relevance(others[rows], target) * _MEASURES_OVER_TRAITS, rows)
+                found = score_measure(
                     values[rows], others[rows] * deviations[~is_own], marks[rows], near, _SLIPS.get(name, _DIGITS)
                 )
-                judged = _Judged.blank(count)
+                judged = _FieldScores.blank(count)
                 for whole, part in zip(judged[:-1], found, strict=True):
                     whole[rows] = part
                 judged.comparables[rows, : near.rows.shape[1]] = rows[near.rows[:, :SHOWN]]
@@ -110,7 +112,7 @@ def _judge_fields(measures: Mapping[str, Floats], likeness: Likeness, count: int
             advance(1)
 
 
-def _require_every_side(box: _Judged, measures: Mapping[str, Floats]) -> None:
+def _require_every_side(box: _FieldScores, measures: Mapping[str, Floats]) -> None:
     """One wrong side also changes the box. The sides are blamed together only if all are off the same way."""
     sides = np.log([measures[side] for side in SIDES])
     off = sides - np.median(sides[:, box.comparables[:, :3]], axis=2)
@@ -140,7 +142,7 @@ def _placeholder_findings(given: Mapping[str, Floats]) -> Iterator[Finding]:
         yield Finding(row, score, "placeholder", names[0], f"{stated}: {why}.", given[names[0]][row])
 
 
-def _explain(row: int, odds: float, name: str, field: _Judged, measures: Mapping[str, Floats]) -> Finding:
+def _explain(row: int, odds: float, name: str, field: _FieldScores, measures: Mapping[str, Floats]) -> Finding:
     expected, factor = float(field.expected[row]), float(field.factor[row])
     kind: Kind = "slip" if factor > 0 else "outlier"
     units = _WEIGHT_UNITS if name == "weight" else _LENGTH_UNITS if name in (ALL_SIDES, *SIDES) else {}

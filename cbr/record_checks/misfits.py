@@ -9,15 +9,15 @@ from scipy.spatial import KDTree
 from cbr.formatting import amount
 from cbr.record_checks.comparison import SHOWN, choices, column_is, column_of, standardise, traits
 from cbr.record_checks.findings import FLAGGED_ABOVE, Finding
-from cbr.record_checks.neighbours import Likeness
+from cbr.record_checks.neighbours import NeighbourSearch
 from memory.designs import Designs, Floats
 
 _CLASS_WORDS = (
     *("ncm", "hs", "hsn", "hts", "cn", "taric", "tariff", "commodity", "unspsc", "eclass"),
     *("class", "classification", "category", "group", "family"),
 )
-_JURY = 8
-_MOST_DISSENT = 0.03
+_N_NEIGHBOURS = 8  # nearest parts that must all share another class
+_MAX_DISAGREEMENT = 0.03  # a column in which a larger share of parts differ from those is not checked
 
 
 def classification_columns(designs: Designs) -> list[str]:
@@ -33,21 +33,21 @@ def misclassed(designs: Designs, measures: Mapping[str, Floats], column: str) ->
     if len(rows := np.flatnonzero(classes >= 0)) < 4:
         return
     standard = standardise(measures, len(designs))[1]
-    near = Likeness(traits(designs, [column])).neighbours(standard / np.sqrt(max(standard.shape[1], 1)), rows)
+    near = NeighbourSearch(traits(designs, [column])).neighbours(standard / np.sqrt(max(standard.shape[1], 1)), rows)
     own, theirs = classes[rows], classes[rows][near.rows]
-    unanimous = (theirs[:, :_JURY] == theirs[:, :1]).all(axis=1)
+    unanimous = (theirs[:, :_N_NEIGHBOURS] == theirs[:, :1]).all(axis=1)
     # A part of a kind of its own has unanimous neighbours too, but they are nearer to each other than to it.
-    reach = near.distances[:, :_JURY].mean(axis=1) + 0.01
-    close = reach < 2.5 * np.median(reach[near.rows[:, :_JURY]], axis=1)
-    dissent = unanimous & close & (theirs[:, 0] != own)
-    if dissent.sum() > 1 + _MOST_DISSENT * unanimous.sum() or unanimous.mean() < 0.3:
+    reach = near.distances[:, :_N_NEIGHBOURS].mean(axis=1) + 0.01
+    close = reach < 2.5 * np.median(reach[near.rows[:, :_N_NEIGHBOURS]], axis=1)
+    disagrees = unanimous & close & (theirs[:, 0] != own)
+    if disagrees.sum() > 1 + _MAX_DISAGREEMENT * unanimous.sum() or unanimous.mean() < 0.3:
         return
-    for place in np.flatnonzero(dissent & ((theirs == own[:, None]).sum(axis=1) <= 1)).tolist():
+    for place in np.flatnonzero(disagrees & ((theirs == own[:, None]).sum(axis=1) <= 1)).tolist():
         name, _, has = designs.feature_names[own[place]].partition(":")
         usual = designs.feature_names[theirs[place, 0]].partition(":")[2]
-        jury = rows[near.rows[place, :_JURY]].tolist()
-        reason = f"{name.strip()} is {has.strip()}, but the {len(jury)} parts most like it all have {usual.strip()}."
-        yield Finding(rows[place], FLAGGED_ABOVE + 0.2, "classification", column, reason, comparables=jury[:SHOWN])
+        nearest = rows[near.rows[place, :_N_NEIGHBOURS]].tolist()
+        reason = f"{name.strip()} is {has.strip()}, but the {len(nearest)} parts most like it all have {usual.strip()}."
+        yield Finding(rows[place], FLAGGED_ABOVE + 0.2, "classification", column, reason, comparables=nearest[:SHOWN])
 
 
 def alone(designs: Designs, measures: Mapping[str, Floats], families: NDArray[np.int64]) -> Iterator[Finding]:

@@ -13,9 +13,9 @@ from memory.compiled import kernel
 from memory.designs import Floats
 
 NEIGHBOURS = 20
-_CANDIDATES = 48
-_SKETCH = 6
-_TREE_AXES = 10
+_CANDIDATES = 48  # that the k-d tree offers for each part
+_N_COMPONENTS = 6  # principal components that stand for features and names in that tree
+_TREE_AXES = 10  # with more, a k-d tree is hardly quicker than a scan
 
 
 class Neighbours(NamedTuple):
@@ -28,15 +28,15 @@ class Neighbours(NamedTuple):
         return closeness(self.distances)
 
 
-class Likeness:
+class NeighbourSearch:
     """Finds neighbours. The squared distance of two parts is that of their points plus that of their traits."""
 
     def __init__(self, traits: csr_array) -> None:
         self.traits = traits
-        self._sketch = np.zeros((traits.shape[0], 0))
+        self._components = np.zeros((traits.shape[0], 0))
         if traits.nnz:
-            left, sizes, _ = randomized_svd(traits, min(_SKETCH, *traits.shape), n_iter=2, random_state=0)
-            self._sketch = left * sizes
+            left, sizes, _ = randomized_svd(traits, min(_N_COMPONENTS, *traits.shape), n_iter=2, random_state=0)
+            self._components = left * sizes
 
     def neighbours(self, points: Floats, among: NDArray[np.int64] | None = None) -> Neighbours:
         """For each part of `among` (two or more; by default all), its nearest others there, as places in `among`.
@@ -44,7 +44,7 @@ class Likeness:
         A k-d tree over the main axes shortlists them, and the whole distance ranks the shortlist.
         """
         among = np.arange(len(points)) if among is None else among
-        rough = np.hstack([points[among], self._sketch[among], np.zeros((len(among), 1))])
+        rough = np.hstack([points[among], self._components[among], np.zeros((len(among), 1))])
         if rough.shape[1] > _TREE_AXES:
             rough -= rough.mean(axis=0)
             rough = rough @ np.linalg.eigh(rough.T @ rough)[1][:, -_TREE_AXES:]

@@ -14,7 +14,7 @@ def robust_spread(errors: Floats, least: float = 0.01) -> float:
     return max(1.4826 * float(np.median(np.abs(errors))), least)
 
 
-def trust(errors: Floats, least: float = 0.02) -> Floats:
+def robust_weights(errors: Floats, least: float = 0.02) -> Floats:
     """Weights near one for ordinary errors and near zero for gross ones."""
     # Where most parts share one price their spread is nil, and a whole other kind of part would count as errors.
     spread = max(robust_spread(errors, least), float(np.quantile(np.abs(errors), 0.9, method="lower")) / 3)
@@ -24,8 +24,8 @@ def trust(errors: Floats, least: float = 0.02) -> Floats:
 def robust_ridge(inputs: Floats | csr_array, target: Floats, penalties: Floats, rounds: int = 4) -> Floats:
     """Coefficients by least squares, reweighted so that gross errors lose their pull."""
     width, transposed, squares = inputs.shape[1], inputs.T, (inputs * inputs).T
-    # Only what is off by orders of magnitude starts without pull: a dearer kind of part must get its chance to fit.
-    coefficients, weights = np.zeros(width), trust(target - np.median(target), least=1.0)
+    # Only errors of orders of magnitude start with no weight, so that an expensive kind of part can still be fitted.
+    coefficients, weights = np.zeros(width), robust_weights(target - np.median(target), least=1.0)
 
     def normal(vector: Floats) -> Floats:
         return transposed @ (weights * (inputs @ vector)) + penalties * vector
@@ -37,7 +37,7 @@ def robust_ridge(inputs: Floats | csr_array, target: Floats, penalties: Floats, 
         diagonal = squares @ weights + penalties
         system, inverse = (LinearOperator((width, width), step, dtype=float) for step in (normal, precondition))
         coefficients = cg(system, transposed @ (weights * target), coefficients, rtol=1e-4, maxiter=40, M=inverse)[0]
-        weights = trust(target - inputs @ coefficients)
+        weights = robust_weights(target - inputs @ coefficients)
     return coefficients
 
 

@@ -10,7 +10,7 @@ from PIL import Image, ImageOps
 from memory.errors import InputError, LimitError
 
 THUMBNAIL_SIDE = 480
-MOST_PIXELS = 80_000_000
+MAX_PIXELS = 80_000_000
 PDF_SECONDS = 20
 
 
@@ -19,10 +19,10 @@ def examine(content: bytes, filename: str) -> tuple[str, bytes | None]:
     if content.startswith(b"%PDF-"):
         page = _first_page(content)
         return "application/pdf", _thumbnail(Image.open(io.BytesIO(page))) if page else None
-    too_large = LimitError.at("file", f"{filename} is over the limit of {MOST_PIXELS // 10**6} megapixels")
+    too_large = LimitError.at("file", f"{filename} is over the limit of {MAX_PIXELS // 10**6} megapixels")
     try:
         image = Image.open(io.BytesIO(content), formats=("PNG", "JPEG"))
-        if image.width * image.height <= MOST_PIXELS:
+        if image.width * image.height <= MAX_PIXELS:
             return "image/png" if image.format == "PNG" else "image/jpeg", _thumbnail(image)
     except Image.DecompressionBombError:
         raise too_large from None

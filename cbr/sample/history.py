@@ -1,4 +1,4 @@
-"""The sample's scrap log: each cast part's runs, its troubles and what was tried."""
+"""The sample's scrap log: each cast part's runs, its defects and what was tried."""
 
 import datetime
 from collections.abc import Iterator
@@ -49,7 +49,7 @@ def _runs(casting: Casting, chance: Random) -> Iterator[Row]:
 def _days(count: int, chance: Random) -> Iterator[int]:
     """A part's runs follow one another by some weeks, or sooner if the log is about to end.
 
-    The first is drawn alike for all parts: if troubled ones began earlier, a backtest would see a drift.
+    The first is drawn alike for all parts: if those with defects began earlier, a backtest would see a drift.
     """
     first, *others = chance.sample(range(DAYS), count)
     first = first * _LAST_START // DAYS

@@ -6,7 +6,7 @@ from random import Random
 from cbr.sample.castings import Casting
 from cbr.sample.results import Mistake
 
-# The measure that is spoilt, the factor, and what happened.
+# The measure that is made wrong, the factor, and what happened.
 _SLIPS = (
     ("weight", 1000, "grams entered as kilograms"),
     ("weight", 1000, "grams entered as kilograms"),

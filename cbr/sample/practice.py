@@ -12,7 +12,7 @@ class Fix(NamedTuple):
 
 
 class Fault(NamedTuple):
-    """It strikes a part made by one of `processes` with the chance `rate`, times the factor of each feature it has.
+    """It occurs on a part made by one of `processes` with the chance `rate`, times the factor of each feature it has.
 
     `superheat` is how far the pouring temperature then lies from the alloy's usual one, in °C.
     """

@@ -17,7 +17,7 @@ from memory.store.episodes import read_defects
 from memory.tree.live import LiveTree
 from memory.vocabulary import fold
 
-MOST_BRANCHES = 20_000
+MAX_BRANCHES = 20_000
 _NAMED_BY, _EXAMPLES = 3, 3
 
 
@@ -79,12 +79,12 @@ class Cluster:
 
     def branch(self, depth: int = 0, width: int = 0, offset: int = 0) -> Branch:
         """This cluster with `width` of its children from `offset` on, and theirs in turn down to `depth`."""
-        left = MOST_BRANCHES
+        left = MAX_BRANCHES
 
         def describe(cluster: Cluster, depth: int, offset: int) -> Branch:
             nonlocal left
             if (left := left - 1) < 0:
-                raise LimitError.at("depth", f"this would list over {MOST_BRANCHES:,} clusters; lower depth or width")
+                raise LimitError.at("depth", f"this would list over {MAX_BRANCHES:,} clusters; lower depth or width")
             children = self._tree.children(cluster.id)
             shown = children[offset : offset + width] if depth else []
             return Branch(

@@ -22,7 +22,7 @@ from memory.store.episodes import read_defects
 from memory.tree.clusters import Cue
 from memory.vocabulary import fold
 
-HEAVIEST = 1e6
+MAX_WEIGHT = 1e6
 DESCENT_WIDTH = 32
 """How many clusters of each level the tree search follows. The paper follows one, which often misses the best match."""
 _DEGREE_RADII = {"very": 0.0, "fairly": 0.5, "partly": 1.0}
@@ -96,8 +96,8 @@ def _weights(catalogue: Catalogue, weights: Mapping[str, float]) -> tuple[dict[s
     named: dict[str, str] = {}
     checked: dict[str, float] = {}
     for feature, weight in weights.items():
-        if not (weight == 0 or 1 / 1000 <= limits.check_number(f"weights.{feature}", weight) <= HEAVIEST):
-            raise InputError.at(f"weights.{feature}", f"must be 0, or from 0.001 to {HEAVIEST:,.0f}")
+        if not (weight == 0 or 1 / 1000 <= limits.check_number(f"weights.{feature}", weight) <= MAX_WEIGHT):
+            raise InputError.at(f"weights.{feature}", f"must be 0, or from 0.001 to {MAX_WEIGHT:,.0f}")
         keyed = _by_key(catalogue, check_features([feature], "weights"))
         named |= keyed
         checked |= dict.fromkeys(keyed, float(weight))

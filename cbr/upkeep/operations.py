@@ -43,7 +43,7 @@ class UpkeepOperations(Operations):
         return self._store.version(*RECORD_TOPICS)
 
     def rebuild(self, radii: Sequence[float] | None = None, passes: int | None = None) -> Rebuilt:
-        """Make the index, the tree and the risk model afresh; other analyses are redone when next asked for.
+        """Make the index, the tree and the risk model again; other analyses are redone when next asked for.
 
         The tree has a level for each of the shrinking `radii`, and each cluster's parts are presented up to `passes`
         times. Both are remembered. Questions are answered meanwhile.

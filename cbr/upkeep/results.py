@@ -26,7 +26,7 @@ class Freshness:
 
 @dataclass(frozen=True)
 class Health:
-    """Derived data that is behind is caught up, or made afresh, when a question needs it."""
+    """Derived data that is behind is caught up, or made again, when a question needs it."""
 
     status: str
     version: str
@@ -37,7 +37,7 @@ class Health:
 
 @dataclass(frozen=True)
 class Checked:
-    """`problems` are with the records, and call for a backup; `rebuild` mends the `derived_problems`."""
+    """`problems` are with the records, and call for a backup; `rebuild` repairs the `derived_problems`."""
 
     ok: bool
     problems: tuple[str, ...]

@@ -120,7 +120,7 @@ def _distinct(texts: Sequence[str | None]) -> list[str]:
 def _numbered(
     texts: Sequence[str | None], known: Mapping[str, tuple[str, str]], old: WordTable | None, in_use: NDArray | None
 ) -> tuple[WordTable, NDArray[np.int32]]:
-    """Number `texts` by the key and name that `known` gives each. An old word no longer `in_use` is spelled anew."""
+    """Number `texts` by the key and name that `known` gives each. An old word no longer `in_use` is spelled again."""
     numbers, names = (dict(old.numbers), list(old.names)) if old else ({}, [])
     unused = (
         set() if in_use is None else set(np.flatnonzero(np.bincount(in_use + 1, minlength=len(names) + 1)[1:] == 0))

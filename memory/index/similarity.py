@@ -1,7 +1,7 @@
 """What similarity means.
 
 Between feature sets it is 1 − D, the shared features over all features of either. Between measures it is the mean
-closeness of those asked for. A query with both gives each half the say.
+closeness of those asked for. A query with both gives each half the weight.
 """
 
 import math
@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 NEUTRAL = 0.5
 """The closeness of a measure that a part lacks: about that of two parts picked at random."""
-_ENOUGH_FEATURES = 0.25
+_ENOUGH_FEATURES = 0.25  # the share of features that a precedent has in common with the design
 _NOTHING: Mapping = MappingProxyType({})
 
 

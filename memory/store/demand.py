@@ -179,7 +179,7 @@ def _given_rows(batch: DemandBatch) -> Iterator[dict[str, _Row]]:
 
 
 def _mark_shorter_list(db: Connection, batch: DemandBatch, added: int) -> list[str]:
-    """After a list of only new parts: the end of one list must not pass for the end of its parts' demand."""
+    """After a list of only new parts: the end of one list must not be taken for the end of its parts' demand."""
     count = db.execute("SELECT count(*) FROM demand WHERE grain = ? AND transactions", (batch.grain,)).fetchone()[0]
     if min(added, count - added) < BUSY:
         return []

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from memory.records import DemandBlock
 
-_NOT_STRAY = 0.999
+_NOT_STRAY = 0.999  # the quantile taken as a list's end, so that a few mistyped dates do not count
 
 
 def beyond_the_shorter(block: DemandBlock, new: NDArray[np.bool_]) -> tuple[NDArray[np.bool_], range]:

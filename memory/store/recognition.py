@@ -16,14 +16,14 @@ def recognise(rows: Sequence[Episode], stored: Iterable[Episode]) -> list[Episod
     free = {place: (old, _occasion(old), _facts(old)) for place, old in enumerate(stored)}
     found: list[Episode | None] = [None] * len(rows)
     waiting = {place: (_occasion(row), _facts(row)) for place, row in enumerate(rows)} if free else {}
-    for compared in _LIKENESSES:
+    for compared in _MATCH_RULES:
         # Episodes that give the same facts are looked up together, by those that the row gives too.
-        shelves: dict[Hashable, dict[frozenset[str], list[int]]] = defaultdict(lambda: defaultdict(list))
+        buckets: dict[Hashable, dict[frozenset[str], list[int]]] = defaultdict(lambda: defaultdict(list))
         for number, (_, occasion, facts) in free.items():
-            shelves[occasion][frozenset(facts)].append(number)
+            buckets[occasion][frozenset(facts)].append(number)
         indexes: dict[Hashable, dict[Hashable, deque[int]]] = {}
         for place, (occasion, facts) in list(waiting.items()):
-            for given, numbers in shelves.get(occasion, {}).items():
+            for given, numbers in buckets.get(occasion, {}).items():
                 if (names := compared(given, frozenset(facts))) is None:
                     continue
                 if (occasion, given, names) not in indexes:
@@ -41,7 +41,7 @@ def recognise(rows: Sequence[Episode], stored: Iterable[Episode]) -> list[Episod
 
 
 Names = frozenset[str]
-_LIKENESSES: tuple[Callable[[Names, Names], Names | None], ...] = (
+_MATCH_RULES: tuple[Callable[[Names, Names], Names | None], ...] = (
     # From the facts that an episode and a row give, those in which they must agree; None if they cannot be one.
     # Closest likeness first, so that sorting a file another way pairs its rows as before.
     lambda old, new: old & new if old ^ new <= {"revision"} else None,

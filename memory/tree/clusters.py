@@ -11,9 +11,9 @@ from memory import limits
 from memory.errors import InputError
 
 ROOT = 0
-RADII = (0.85, 0.65, 0.45, 0.25)
+RADII = (0.85, 0.65, 0.45, 0.25)  # a wide first radius keeps the top level small, and so the build quick
 PASSES = 3
-MOST_LEVELS, MOST_PASSES = 20, 100
+MAX_LEVELS, MAX_PASSES = 20, 100
 SLACK = 1e-9
 """A distance of exactly the radius is within it, however both were rounded."""
 
@@ -100,10 +100,10 @@ class ClusterTree(NamedTuple):
 
 def check_shape(radii: Iterable[float], passes: int) -> tuple[list[float], int]:
     shrinking = [limits.check_number("radii", radius) for radius in radii]
-    limits.check_count("radii", shrinking, MOST_LEVELS)
+    limits.check_count("radii", shrinking, MAX_LEVELS)
     if not shrinking or shrinking[-1] < 0 or any(inner >= outer for outer, inner in pairwise([1 - 1e-6, *shrinking])):
         raise InputError.at("radii", "must shrink from below 1 to no less than 0, such as 0.8 0.5 0.2")
-    return shrinking, limits.check_whole("passes", passes, 1, MOST_PASSES)
+    return shrinking, limits.check_whole("passes", passes, 1, MAX_PASSES)
 
 
 def spread(starts: NDArray[np.integer], counts: NDArray[np.integer]) -> NDArray[np.int64]:

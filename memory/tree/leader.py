@@ -160,7 +160,7 @@ def _list_features(starts: NDArray, features: NDArray, first: int, end: int, wor
         work.list_starts[present[kind]] = work.list_ends[present[kind]] = free
         free += 2 * counts[present[kind]]
         counts[present[kind]] = 0
-    return kinds
+    return int(kinds)
 
 
 @inlined

@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 import pandas as pd
 import pytest
 
-from api.jobs import MOST_RUNNING
+from api.jobs import MAX_RUNNING
 from api.parsing import JSON_BYTES
-from api.writers import MOST_WAITING
+from api.writers import MAX_WAITING
 from cbr.schemas import answer_schema, to_json
 
 SIMILAR = "/api/v1/similar"
@@ -68,7 +68,7 @@ def test_any_id_can_be_put_read_and_deleted(client, part, path):
 
 def test_running_jobs_are_limited_and_a_failed_one_says_why(five_designs, client, finish):
     release = threading.Event()
-    jobs = [client.application.extensions["jobs"].start("rebuild", release.wait, "") for _ in range(MOST_RUNNING)]
+    jobs = [client.application.extensions["jobs"].start("rebuild", release.wait, "") for _ in range(MAX_RUNNING)]
     assert client.post("/api/v1/rebuild").status_code == 429
     assert client.get(f"/api/v1/rebuild/results/{jobs[0].id}").status_code == 409
     release.set()
@@ -78,7 +78,7 @@ def test_running_jobs_are_limited_and_a_failed_one_says_why(five_designs, client
 
 
 def test_finished_jobs_do_not_hoard_large_tables(client, monkeypatch):
-    monkeypatch.setattr("api.jobs.MOST_CELLS", 30)
+    monkeypatch.setattr("api.jobs.MAX_CELLS", 30)
     jobs, started = client.application.extensions["jobs"], []
     for answer in ["small", *[pd.DataFrame({"cell": range(20)})] * 4]:
         started.append(jobs.start("export", lambda answer=answer: answer, ""))
@@ -103,12 +103,12 @@ def test_waiting_writes_are_limited_so_that_questions_go_on(five_designs, client
     def put(number):
         return client.application.test_client().put(f"/api/v1/parts/N{number}", json={}).status_code
 
-    with ThreadPoolExecutor(MOST_WAITING + 1) as pool:
+    with ThreadPoolExecutor(MAX_WAITING + 1) as pool:
         with five_designs._store.writing():
-            writes = [pool.submit(put, number) for number in range(MOST_WAITING + 1)]
+            writes = [pool.submit(put, number) for number in range(MAX_WAITING + 1)]
             assert next(as_completed(writes, 60)).result() == 429
             assert client.get("/api/v1/health").status_code == 200
-        assert sorted(write.result() for write in writes) == [200] * MOST_WAITING + [429]
+        assert sorted(write.result() for write in writes) == [200] * MAX_WAITING + [429]
     assert put(0) == 200
 
 

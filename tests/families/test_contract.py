@@ -11,7 +11,7 @@ from cbr.families.algorithms.gower import Gower
 from cbr.families.algorithms.indices import squared_errors
 from cbr.families.algorithms.names import NAMES
 from cbr.families.algorithms.registry import ALGORITHMS, cluster
-from cbr.families.algorithms.space import MOST_PAIRED, Space
+from cbr.families.algorithms.space import MAX_PAIRED, Space
 from tests.families.catalogues import blobs, groups
 
 every = pytest.mark.parametrize("name", NAMES)
@@ -82,6 +82,6 @@ def test_an_algorithm_with_centres_refuses_gower():
 
 @pytest.mark.parametrize("name", PAIRED)
 def test_too_many_pairs_are_refused_before_any_is_made(name):
-    count = 100_001 if name == "hierarchical" else MOST_PAIRED + 1
+    count = 100_001 if name == "hierarchical" else MAX_PAIRED + 1
     with pytest.raises(LimitError, match=f"{count:,} parts are over its limit"):
         cluster(Space(np.arange(count)[:, None]), name, 2)

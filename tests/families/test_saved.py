@@ -87,3 +87,10 @@ def test_a_read_only_token_may_compute_but_not_save(three_sizes):
     assert "not saved" in shown
     assert "som" in client.get(page.replace("/study", "/study/scores.csv"), headers=READER).text
     assert (len(three_sizes.family_summary()), three_sizes.latest_study().options.ks) == (3, (3,))
+
+
+def test_a_command_can_try_other_families_without_saving_them(three_sizes, run):
+    run("families", "-k", 3)
+    tried = run("families", "-k", 2, "--no-save")
+    assert "A0" in tried.output and saved.NOT_SAVED in tried.output
+    assert len(three_sizes.family_summary()) == 3

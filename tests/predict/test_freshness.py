@@ -76,7 +76,7 @@ def test_the_model_catches_up_in_the_background(shop, monkeypatch):
 
 def test_a_command_leaves_one_process_to_refit(shop, run, no_fitting):
     cast(shop, "NEW", THIN, "misrun")
-    assert "has yet to learn" in run("predict", "-f", "thin wall").stderr
+    assert "has not yet learned" in run("predict", "-f", "thin wall").stderr
     assert shop.predict(THIN).behind == 1
     assert not shop.refit_apart()
 

@@ -111,7 +111,7 @@ def test_a_scrap_log_alone_gives_shares_among_troubled_parts(book, features):
 
     assert answer.risks[0].base_rate == 1
     assert answer.risks[0].probability > 0.9
-    assert any("among parts that had trouble" in note for note in answer.notes)
+    assert any("among parts that had a defect" in note for note in answer.notes)
 
 
 def test_parts_that_were_never_cast_are_evidence_of_nothing(shop):

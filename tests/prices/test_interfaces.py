@@ -19,7 +19,7 @@ def catalogue(book):
 @pytest.mark.parametrize(
     ("name", "first", "words"),
     [
-        ("prices", "P001", "1 of 61 prices are worth a look"),
+        ("prices", "P001", "1 of 61 prices need a check"),
         ("records", "P004", "grams entered as kilograms"),
         ("duplicates", "twin", "1 part could be replaced"),
     ],

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
-from cbr.record_checks.comparison import rarity, unit_rows
-from cbr.record_checks.neighbours import NEIGHBOURS, Likeness
+from cbr.record_checks.comparison import idf_weights, unit_rows
+from cbr.record_checks.neighbours import NEIGHBOURS, NeighbourSearch
 from cbr.record_checks.regression import fit_spreads, robust_ridge
 
 
@@ -26,11 +26,11 @@ def test_spreads_follow_the_clue_that_tells_and_not_the_other():
 def test_neighbours_agree_with_a_plain_scan(count, least_found):
     rng = np.random.default_rng(count)
     points, features = rng.normal(size=(count, 3)), rng.random((count, 8)) < 0.3
-    traits = unit_rows(csr_array(features.astype(float)), rarity(features.sum(axis=0), count))
+    traits = unit_rows(csr_array(features.astype(float)), idf_weights(features.sum(axis=0), count))
     whole = np.hstack([points, traits.toarray()])
     plain = ((whole[:, None] - whole) ** 2).sum(axis=2) + np.diag(np.full(count, np.inf))
 
-    near = Likeness(traits).neighbours(points)
+    near = NeighbourSearch(traits).neighbours(points)
 
     assert near.rows.shape == (count, min(NEIGHBOURS, count - 1))
     assert near.distances == pytest.approx(np.take_along_axis(plain, near.rows, 1))

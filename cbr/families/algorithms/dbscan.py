@@ -9,18 +9,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cbr.families.algorithms.nearest import Labels
 from cbr.families.algorithms.space import Merges, Partition, Space
-from memory.designs import Floats
+from memory.designs import Floats, Ints
 
-MIN_POINTS = 4
+MIN_POINTS = 4  # the usual value for few dimensions
 
 
 class _Density(NamedTuple):
     core_from: Floats
     connections: Merges
     border_from: Floats  # the least radius at which a core point reaches each point
-    reached_by: Labels
+    reached_by: Ints
 
 
 def dbscan(space: Space, k: int, rng: np.random.Generator | None = None) -> Partition:
@@ -31,7 +30,7 @@ def dbscan(space: Space, k: int, rng: np.random.Generator | None = None) -> Part
     return Partition(labels_at(space, radius))
 
 
-def labels_at(space: Space, radius: float) -> Labels:
+def labels_at(space: Space, radius: float) -> Ints:
     density = space.once("density", lambda: _density(space))
     groups = density.connections.cut(int((density.connections.heights > radius).sum()) + 1)
     unless_core = np.where(density.border_from <= radius, groups[density.reached_by], len(space) + space.twins)

@@ -6,21 +6,20 @@ import numpy as np
 
 from cbr.families.algorithms.hierarchical import agglomerative
 from cbr.families.algorithms.indices import silhouette
-from cbr.families.algorithms.nearest import Labels
 from cbr.families.algorithms.space import Space
 from cbr.families.algorithms.ward_kmeans import ward_cut, ward_then_kmeans
-from memory.designs import Floats
+from memory.designs import Floats, Ints
 from memory.progress import stage
 
-_MOST_CHOSEN = 4_000
-_MOST_IMAGINED = 50_000
+_MAX_CHOSEN = 4_000  # families, when k is not given
+_MAX_RANDOM_POINTS = 50_000  # points of the random cloud that gives the chance silhouette
 _REAL, _PLAIN = 0.1, 0.25
 """How far a silhouette must exceed chance for its families to count as real, and as plainly there."""
 _STRONG = 0.7
-"""Kaufman and Rousseeuw's silhouette for a strong structure, which stands in where chance is not known."""
+"""Kaufman and Rousseeuw's silhouette for a strong structure, which is used where chance is not known."""
 
 
-def default_labels(points: Floats, k: int | None = None) -> Labels:
+def default_labels(points: Floats, k: int | None = None) -> Ints:
     """A family from 0 for each prepared point. k is chosen if not given, and never exceeds the distinct points."""
     if not len(points):
         return np.empty(0, np.int64)
@@ -31,7 +30,7 @@ def default_labels(points: Floats, k: int | None = None) -> Labels:
 def useful_ks(space: Space) -> tuple[int, int]:
     """The range of k that suits a catalogue: from half the root of its size to families of about three."""
     count = len(space)
-    most = min(max(min(count // 3, round(16 * count**0.5), _MOST_CHOSEN), min(count // 2, 10), 2), space.distinct)
+    most = min(max(min(count // 3, round(16 * count**0.5), _MAX_CHOSEN), min(count // 2, 10), 2), space.distinct)
     return min(max(round(count**0.5 / 2), 2), most), most
 
 
@@ -46,7 +45,7 @@ def choose_k(space: Space) -> int:
         for k in set(ks.round().astype(int).tolist()) - set(widths):
             width = silhouette(space, agglomerative(space, k).labels if space.gower else ward_cut(space, k))
             # Almost any catalogue halves tolerably, which helps no buyer: so few families must be plainly there.
-            # So must tiny ones under Gower's distance, where nothing else allows for their flattering silhouette.
+            # So must tiny ones under Gower's distance, where nothing else allows for their too high silhouette.
             usual = least <= k <= (len(space) // 6 if space.gower else most)
             plain = width > (_STRONG if space.gower else chance(k) + _PLAIN)
             widths[k] = width if usual or plain else np.nan
@@ -73,7 +72,7 @@ def chance_silhouette(space: Space, most: int) -> Callable[[int], float]:
     if space.gower or len(space) < 3:
         return lambda k: 0.0
     spreads = np.linalg.eigvalsh(np.atleast_2d(np.cov(space.points.T))).clip(0) ** 0.5
-    cloud = Space(np.random.default_rng(0).normal(0, spreads, (min(len(space), _MOST_IMAGINED), len(spreads))))
+    cloud = Space(np.random.default_rng(0).normal(0, spreads, (min(len(space), _MAX_RANDOM_POINTS), len(spreads))))
     ks = np.geomspace(2, max(min(most, len(cloud) // 2), 2), 10).round().astype(int)
     widths = np.nan_to_num([silhouette(cloud, ward_cut(cloud, k)) for k in ks.tolist()])
     return lambda k: float(np.interp(np.log(k), np.log(ks), widths))

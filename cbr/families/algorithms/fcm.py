@@ -64,7 +64,7 @@ def _weighted_sums(points: NDArray[np.float32], centres: NDArray[np.float32]) ->
         share = np.float32(1) / (a + b + c + d)
         cost += float(share)
         for centre in range(k):
-            # The floor keeps the square out of the subnormal range, where arithmetic crawls.
+            # The floor keeps the square out of the subnormal range, where arithmetic is slow.
             membership = max(weights[centre] * share, np.float32(1e-15))
             weights[centre] = membership * membership
             recent[dimensions, centre] += weights[centre]

@@ -5,10 +5,9 @@ from typing import Literal
 
 import numpy as np
 
-from cbr.families.algorithms.nearest import Labels
 from cbr.families.algorithms.space import Merges, Partition, Space
 from cbr.families.algorithms.ward import ward_merges
-from memory.designs import Floats
+from memory.designs import Floats, Ints
 
 Linkage = Literal["ward", "average", "complete", "single"]
 
@@ -22,9 +21,9 @@ def agglomerative(space: Space, k: int, rng: np.random.Generator | None = None, 
 def divisive(space: Space, k: int, rng: np.random.Generator | None = None) -> Partition:
     """Bisect the cluster with the largest SSE until there are k. A split's height is the root of twice that SSE."""
     labels = np.zeros(len(space), np.int64)
-    waiting: list[tuple[float, int, Labels]] = []
+    waiting: list[tuple[float, int, Ints]] = []
 
-    def add(label: int, rows: Labels) -> None:
+    def add(label: int, rows: Ints) -> None:
         labels[rows] = label
         if np.ptp(space.twins[rows]):
             heapq.heappush(waiting, (-len(rows) * float(space.points[rows].var(axis=0).sum()), label, rows))

@@ -5,14 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from cbr.families.algorithms.names import HIGHER_IS_BETTER
-from cbr.families.algorithms.nearest import Labels
 from cbr.families.algorithms.space import Space, cluster_means
 from memory.compiled import kernel
-from memory.designs import Floats
+from memory.designs import Floats, Ints
 
 EXACT_SILHOUETTE = 20_000
 """Above this many points, the silhouette is that of a sample, each against a sample of every cluster."""
-_JUDGED, _WITNESSES = 4_000, 200
+_SAMPLED_POINTS, _SAMPLED_MEMBERS = 4_000, 200  # points in that sample, and of each cluster
 
 
 class Indices(NamedTuple):
@@ -26,14 +25,14 @@ class Indices(NamedTuple):
     si: float
 
 
-def indices(space: Space, labels: Labels) -> Indices:
+def indices(space: Space, labels: Ints) -> Indices:
     k, within = int(labels.max()) + 1, squared_errors(space, labels)
     ssw, ssb = float(np.sqrt(within).sum()), _separation(space, labels)
     ch = ssb / (k - 1) / (ssw / (len(space) - k)) if 1 < k < len(space) and ssw else np.nan
     return Indices(float(within.sum()), ssw, ssb, ch, k * ssw / ssb if ssb else np.nan, silhouette(space, labels))
 
 
-def squared_errors(space: Space, labels: Labels) -> Floats:
+def squared_errors(space: Space, labels: Ints) -> Floats:
     """Each point's squared distance from its cluster's mean.
 
     Gower's distance is a squared distance in some Euclidean space, so that this follows from the pairs alone.
@@ -45,30 +44,30 @@ def squared_errors(space: Space, labels: Labels) -> Floats:
     return np.einsum("ij,ij->i", steps, steps)
 
 
-def silhouette(space: Space, labels: Labels) -> float:
+def silhouette(space: Space, labels: Ints) -> float:
     """Rousseeuw's mean silhouette, in which a point alone in its cluster scores 0."""
     sizes = np.bincount(labels)
     if len(sizes) < 2:
         return np.nan
-    judged = np.arange(len(space))
+    sampled = np.arange(len(space))
     if space.gower:
         means = _mean_distances(space, labels)
-        inside = means[labels, judged] * sizes[labels] / np.maximum(sizes[labels] - 1, 1)
-        means[labels, judged] = np.inf
+        inside = means[labels, sampled] * sizes[labels] / np.maximum(sizes[labels] - 1, 1)
+        means[labels, sampled] = np.inf
         outside = means.min(axis=0)
     else:
-        shuffled, most = judged, len(space)
+        shuffled, most = sampled, len(space)
         if len(space) > EXACT_SILHOUETTE:
             shuffled = space.once("shuffled", lambda: np.random.default_rng(0).permutation(len(space)))
-            judged, most = shuffled[:_JUDGED], _WITNESSES
+            sampled, most = shuffled[:_SAMPLED_POINTS], _SAMPLED_MEMBERS
         # numpy sorts 16-bit keys by radix, in linear time.
         members = shuffled[np.argsort(labels[shuffled].astype(np.min_scalar_type(len(sizes))), kind="stable")]
         members = members[np.arange(len(space)) - np.repeat(np.cumsum(sizes) - sizes, sizes) < most]
         starts = np.concatenate([[0], np.cumsum(np.minimum(sizes, most))])
         centres = cluster_means(space.points[members], labels[members])[0]
-        inside, outside = _inside_and_outside(space.points, labels, judged, members, starts, centres.T.copy())
+        inside, outside = _inside_and_outside(space.points, labels, sampled, members, starts, centres.T.copy())
     widths = (outside - inside) / np.maximum(np.maximum(inside, outside), np.finfo(float).tiny)
-    return float(np.where(sizes[labels[judged]] > 1, widths, 0).mean())
+    return float(np.where(sizes[labels[sampled]] > 1, widths, 0).mean())
 
 
 def borda_points(index: str, values: Floats) -> Floats:
@@ -79,7 +78,7 @@ def borda_points(index: str, values: Floats) -> Floats:
     return (merits[:, None] > merits).sum(axis=1) + ((merits[:, None] == merits).sum(axis=1) + 1) / 2
 
 
-def _separation(space: Space, labels: Labels) -> float:
+def _separation(space: Space, labels: Ints) -> float:
     """The summed distance of every pair of cluster means."""
     from scipy.spatial.distance import pdist
 
@@ -90,7 +89,7 @@ def _separation(space: Space, labels: Labels) -> float:
     return float(np.sqrt(np.maximum(squares, 0)).sum() / 2)
 
 
-def _mean_distances(space: Space, labels: Labels) -> Floats:
+def _mean_distances(space: Space, labels: Ints) -> Floats:
     """From each cluster's members to each point: (clusters, points)."""
     sizes = np.bincount(labels)
     sums = np.zeros((len(sizes), len(space)))
@@ -101,15 +100,15 @@ def _mean_distances(space: Space, labels: Labels) -> Floats:
 
 @kernel
 def _inside_and_outside(
-    points: Floats, labels: Labels, judged: Labels, members: Labels, starts: Labels, centres: Floats
+    points: Floats, labels: Ints, sampled: Ints, members: Ints, starts: Ints, centres: Floats
 ) -> tuple[Floats, Floats]:
-    """For each judged point, the mean distance to the rest of its cluster and to the nearest other cluster.
+    """For each sampled point, the mean distance to the rest of its cluster and to the nearest other cluster.
 
     The mean distance to a cluster is at least that to its centre, which rules out all clusters but a few.
     """
     dimensions, k = centres.shape
-    inside, outside, floor = np.zeros(len(judged)), np.full(len(judged), np.inf), np.empty(k)
-    for place, row in enumerate(judged):
+    inside, outside, floor = np.zeros(len(sampled)), np.full(len(sampled), np.inf), np.empty(k)
+    for place, row in enumerate(sampled):
         for cluster in range(k):
             floor[cluster] = 0.0
         for dimension in range(dimensions):

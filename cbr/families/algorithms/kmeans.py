@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from cbr.families.algorithms.nearest import Labels, spread_seeds
+from cbr.families.algorithms.nearest import spread_seeds
 from cbr.families.algorithms.space import Partition, Space, cluster_means
-from memory.designs import Floats
+from memory.designs import Floats, Ints
 
 _ROUNDS = 300
 _SETTLED = 10_000
@@ -19,7 +19,7 @@ def seed_centres(space: Space, k: int, rng: np.random.Generator) -> Floats:
     return space.points[spread_seeds(space.blocks, k, rng, trials=2 + int(np.log(k)))]
 
 
-def lloyd(space: Space, centres: Floats, rounds: int = _ROUNDS) -> Labels:
+def lloyd(space: Space, centres: Floats, rounds: int = _ROUNDS) -> Ints:
     """Assign points to centres and move centres to their points' means, in turn."""
     labels, _ = space.assign(centres, len(centres))
     for _round in range(rounds):
@@ -30,6 +30,6 @@ def lloyd(space: Space, centres: Floats, rounds: int = _ROUNDS) -> Labels:
     return labels
 
 
-def refine(space: Space, labels: Labels, rounds: int = _ROUNDS) -> Labels:
+def refine(space: Space, labels: Ints, rounds: int = _ROUNDS) -> Ints:
     """K-means from another algorithm's result."""
     return lloyd(space, cluster_means(space.points, labels)[0], rounds)

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from cbr.families.algorithms.nearest import Labels
 from cbr.families.algorithms.space import Partition, Space
 from memory.compiled import inlined, kernel
+from memory.designs import Ints
 
 Distances = NDArray[np.float32]
 _PASSES = 100
@@ -15,7 +15,7 @@ def kmedoids(space: Space, k: int, rng: np.random.Generator) -> Partition:
     return Partition(space.distances[medoids(space, k, rng)].argmin(axis=0))
 
 
-def medoids(space: Space, k: int, rng: np.random.Generator) -> Labels:
+def medoids(space: Space, k: int, rng: np.random.Generator) -> Ints:
     """The rows of k points such that no swap of one for another point lowers the summed distance to them."""
     if k == 1:
         return space.distances.sum(axis=1, dtype=np.float64).argmin(keepdims=True)
@@ -26,7 +26,7 @@ def medoids(space: Space, k: int, rng: np.random.Generator) -> Labels:
 
 
 @inlined
-def _rank(distances: Distances, chosen: Labels, point: int, slots: Labels, gaps: Distances) -> None:
+def _rank(distances: Distances, chosen: Ints, point: int, slots: Ints, gaps: Distances) -> None:
     """Find a point's nearest and second nearest medoids."""
     nearest, second, least, next_least = 0, 0, np.inf, np.inf
     for slot in range(len(chosen)):
@@ -39,7 +39,7 @@ def _rank(distances: Distances, chosen: Labels, point: int, slots: Labels, gaps:
 
 
 @kernel
-def _swap(distances: Distances, chosen: Labels, candidates: Labels) -> None:
+def _swap(distances: Distances, chosen: Ints, candidates: Ints) -> None:
     count, k = len(distances), len(chosen)
     slots, gaps = np.empty((2, count), np.int64), np.empty((2, count), np.float32)
     for point in range(count):

@@ -31,5 +31,5 @@ HIGHER_IS_BETTER = {"sse": False, "ssw": False, "ssb": True, "ch": True, "wb": F
 Distance = Literal["euclidean", "gower"]
 Transform = Literal["log", "box-cox", "none"]
 
-MOST_FAMILIES = 10_000
-MOST_MEASURES = 32
+MAX_FAMILIES = 10_000
+MAX_MEASURES = 32

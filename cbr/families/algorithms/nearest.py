@@ -7,21 +7,18 @@ points are from their best centres so far cannot win any of them, and is skipped
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from memory.compiled import inlined, kernel
-from memory.designs import Floats
+from memory.designs import Floats, Ints
 
-Labels = NDArray[np.int64]
-
-BLOCK = 32
+BLOCK = 32  # points; a multiple of every processor's vector width
 
 
 class Blocks(NamedTuple):
     """The last block is filled up with copies of its last point."""
 
     size: int
-    rows: Labels  # (blocks, BLOCK): where each point stands in the caller's order
+    rows: Ints  # (blocks, BLOCK): where each point stands in the caller's order
     values: Floats  # (blocks, dimensions, BLOCK)
     low: Floats  # (dimensions, blocks)
     high: Floats
@@ -43,14 +40,14 @@ def make_blocks(points: Floats) -> Blocks:
     return Blocks(len(points), rows, values, values.min(axis=2).T.copy(), values.max(axis=2).T.copy())
 
 
-def nearest_centres(blocks: Blocks, centres: Floats) -> tuple[Labels, Floats]:
+def nearest_centres(blocks: Blocks, centres: Floats) -> tuple[Ints, Floats]:
     """Each point's nearest centre, the first of equals, and its squared distance from it."""
     labels, gaps = np.empty(blocks.size, np.int64), np.empty(blocks.size)
     _nearest(blocks.rows, blocks.values, blocks.low, blocks.high, centres.T.copy(), labels, gaps)
     return labels, gaps
 
 
-def spread_seeds(blocks: Blocks, k: int, rng: np.random.Generator, trials: int = 1) -> Labels:
+def spread_seeds(blocks: Blocks, k: int, rng: np.random.Generator, trials: int = 1) -> Ints:
     """The rows of k points by k-means++, or of all distinct points if they are fewer.
 
     Each is drawn in proportion to its squared distance from those before it, and is the best of `trials` such draws.
@@ -71,7 +68,7 @@ def _squared_distances(values: Floats, block: int, centres: Floats, centre: int,
 
 
 @inlined
-def _largest(bits: Labels) -> int:
+def _largest(bits: Ints) -> int:
     # Floats that are not negative order as their bits do, and only the integer maximum is vectorised.
     largest = 0
     for lane in range(BLOCK):
@@ -81,7 +78,7 @@ def _largest(bits: Labels) -> int:
 
 @kernel
 def _nearest(
-    rows: Labels, values: Floats, low: Floats, high: Floats, centres: Floats, labels: Labels, gaps: Floats
+    rows: Ints, values: Floats, low: Floats, high: Floats, centres: Floats, labels: Ints, gaps: Floats
 ) -> None:
     dimensions, k = centres.shape
     floor, found, best, winner = np.empty(k), np.empty(BLOCK), np.empty(BLOCK), np.zeros(BLOCK, np.int64)
@@ -134,7 +131,7 @@ def _draw(weights: Floats, share: float) -> tuple[int, float]:
 
 
 @kernel
-def _seeds(size: int, values: Floats, low: Floats, high: Floats, draws: Floats) -> Labels:
+def _seeds(size: int, values: Floats, low: Floats, high: Floats, draws: Floats) -> Ints:
     count, dimensions, _ = values.shape
     k, trials = draws.shape
     gaps = np.zeros((count, BLOCK))

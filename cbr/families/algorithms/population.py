@@ -3,13 +3,13 @@
 import numpy as np
 
 from cbr.families.algorithms.kmeans import seed_centres
-from cbr.families.algorithms.nearest import BLOCK, Labels, nearest_centres
+from cbr.families.algorithms.nearest import BLOCK, nearest_centres
 from cbr.families.algorithms.space import Partition, Space
 from memory.compiled import inlined, kernel
-from memory.designs import Floats
+from memory.designs import Floats, Ints
 
-SIZE = 16
-GENERATIONS = 28
+SIZE = 16  # individuals
+GENERATIONS = 28  # with SIZE, this sets the time of a run
 
 
 def first_population(space: Space, k: int, rng: np.random.Generator) -> Floats:
@@ -41,7 +41,7 @@ def fittest(space: Space, population: Floats, found: Floats) -> Partition:
 
 @inlined
 def _offer(
-    values: Floats, block: int, lane: int, genes: Floats, gene: int, found: Floats, best: Floats, winner: Labels
+    values: Floats, block: int, lane: int, genes: Floats, gene: int, found: Floats, best: Floats, winner: Ints
 ) -> float:
     """Let one centre of every individual compete for a point. Gives the furthest that any individual leaves it."""
     size = genes.shape[2]
@@ -63,11 +63,11 @@ def _offer(
 
 @kernel
 def _explained(
-    count: int, values: Floats, low: Floats, high: Floats, guesses: Labels, genes: Floats, least: Floats, most: Floats
+    count: int, values: Floats, low: Floats, high: Floats, guesses: Ints, genes: Floats, least: Floats, most: Floats
 ) -> Floats:
     """For each individual, the sum over its clusters of size × |mean|².
 
-    All individuals are judged in one pass. Centre j of each lies in the box from `least` to `most`, so a box that is
+    All individuals are scored in one pass. Centre j of each lies in the box from `least` to `most`, so a box that is
     further from a point than any individual's best centre so far, beginning with its guess, is skipped for them all.
     """
     k, dimensions, size = genes.shape

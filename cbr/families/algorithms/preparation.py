@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cbr.families.algorithms.names import MOST_MEASURES, Transform
+from cbr.families.algorithms.names import MAX_MEASURES, Transform
 from cbr.formatting import counted
 from memory.designs import SIDES, Floats, is_commercial
 from memory.errors import InputError
@@ -44,7 +44,7 @@ class Standardiser:
 
 @dataclass(frozen=True)
 class Preparation:
-    """What was learnt from the catalogue, so that a new design is treated as its parts were."""
+    """What was learned from the catalogue, so that a new design is treated as its parts were."""
 
     scales: tuple[Standardiser, ...]
     correlation: Floats
@@ -100,9 +100,9 @@ def prepare(
     names = list(dict.fromkeys(chosen)) if chosen else default_measures(measures)
     _require(names, measures)
     notes = []
-    if len(names) > MOST_MEASURES:
-        notes.append(f"Only {MOST_MEASURES} measures can be used; left out: {', '.join(names[MOST_MEASURES:])}.")
-        del names[MOST_MEASURES:]
+    if len(names) > MAX_MEASURES:
+        notes.append(f"Only {MAX_MEASURES} measures can be used; left out: {', '.join(names[MAX_MEASURES:])}.")
+        del names[MAX_MEASURES:]
 
     columns = {name: _possible(name, measures[name]) for name in names}
     measured = np.zeros(count, bool)

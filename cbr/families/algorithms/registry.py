@@ -18,12 +18,12 @@ from cbr.families.algorithms.kmedoids import kmedoids
 from cbr.families.algorithms.names import Name
 from cbr.families.algorithms.pso import pso
 from cbr.families.algorithms.som import som
-from cbr.families.algorithms.space import MOST_PAIRED, Partition, Space
+from cbr.families.algorithms.space import MAX_PAIRED, Partition, Space
 from cbr.families.algorithms.ward_kmeans import ward_then_kmeans
 from memory.errors import InputError, LimitError
 
 Fit = Callable[[Space, int, np.random.Generator], Partition]
-_MOST_CHAINED = 100_000
+_MAX_CHAINED = 100_000  # points for Ward's chain, whose time is quadratic
 
 
 class Algorithm(NamedTuple):
@@ -81,7 +81,7 @@ def check_fits(space: Space, names: Iterable[Name]) -> None:
         if space.gower and not ALGORITHMS[name].paired:
             able = ", ".join(name for name, algorithm in ALGORITHMS.items() if algorithm.paired)
             raise InputError.at("distance", f"{name} moves centres, and cannot use Gower's distance; these can: {able}")
-        most = _MOST_CHAINED if name == "hierarchical" and not space.gower else MOST_PAIRED
+        most = _MAX_CHAINED if name == "hierarchical" and not space.gower else MAX_PAIRED
         if ALGORITHMS[name].paired and len(space) > most:
             raise LimitError.at(
                 "algorithm",

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from cbr.families.algorithms.nearest import Labels
 from cbr.families.algorithms.space import Merges
 from memory.compiled import kernel
-from memory.designs import Floats
+from memory.designs import Floats, Ints
 
 
 def ward_merges(means: Floats, sizes: Floats) -> Merges:
@@ -16,7 +15,7 @@ def ward_merges(means: Floats, sizes: Floats) -> Merges:
 
 
 @kernel
-def _chain(means: Floats, sizes: Floats) -> tuple[Labels, Floats]:
+def _chain(means: Floats, sizes: Floats) -> tuple[Ints, Floats]:
     dimensions, count = means.shape
     pairs, costs = np.empty((count - 1, 2), np.int64), np.empty(count - 1)
     items, chain, rises = np.arange(count), np.empty(count, np.int64), np.empty(count)

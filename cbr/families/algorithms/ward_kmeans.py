@@ -3,9 +3,10 @@
 import numpy as np
 
 from cbr.families.algorithms.kmeans import refine
-from cbr.families.algorithms.nearest import Labels, nearest_centres, spread_seeds
+from cbr.families.algorithms.nearest import nearest_centres, spread_seeds
 from cbr.families.algorithms.space import Merges, Partition, Space, cluster_means
 from cbr.families.algorithms.ward import ward_merges
+from memory.designs import Ints
 
 CELLS = 16_000
 """Ward's time grows with the square of the points, so more than this many are first gathered into as many cells."""
@@ -15,12 +16,12 @@ def ward_then_kmeans(space: Space, k: int, rng: np.random.Generator | None = Non
     return Partition(refine(space, ward_cut(space, k), rounds=300 if len(space) <= CELLS else 15))
 
 
-def ward_cut(space: Space, k: int) -> Labels:
+def ward_cut(space: Space, k: int) -> Ints:
     cells, merges = space.once("cells", lambda: _hierarchy(space))
     return merges.cut(k)[cells]
 
 
-def _hierarchy(space: Space) -> tuple[Labels, Merges]:
+def _hierarchy(space: Space) -> tuple[Ints, Merges]:
     """Each point's cell, and the merges of the cells."""
     cells = space.twins
     if space.distinct > CELLS:
