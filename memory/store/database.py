@@ -138,10 +138,9 @@ class Store:
             self._give_back(db)
 
     def _take(self, create: bool) -> Connection:
-        try:
+        with suppress(IndexError):
             return self._idle.pop()
-        except IndexError:
-            return self._connect(create)
+        return self._connect(create)
 
     def _give_back(self, db: Connection) -> None:
         self._idle.append(db)
