@@ -1,6 +1,6 @@
 """An index that follows writes: a large snapshot, and a small segment of the designs that changed since."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -104,10 +104,13 @@ class DesignIndex:
         )
 
     def designs_of(self, part: str) -> list[int]:
-        spans = (
-            (first + bisect_left(s.parts, part), first + bisect_right(s.parts, part)) for s, first in self.segments()
-        )
-        return [design for span in spans for design in range(*span) if self.live[design]]
+        designs = []
+        for segment, first in self.segments():
+            row = bisect_left(segment.parts, part)
+            while row < len(segment) and segment.parts[row] == part:
+                designs.append(first + row)
+                row += 1
+        return [design for design in designs if self.live[design]]
 
     def part(self, design: int) -> str:
         segment, row = self.locate(design)
