@@ -11,7 +11,6 @@ from cbr.formatting import counted
 from cbr.postmortem.counts import best, count_episodes
 from cbr.postmortem.neighbours import nearest_episodes
 from cbr.postmortem.ranking import CureRanking
-from cbr.predict.fitting import fit_model
 from cbr.predict.folds import assign_folds, cv_groups, timeline
 from cbr.predict.model import RiskPredictor
 from cbr.predict.prediction import estimate
@@ -40,6 +39,8 @@ class Split(NamedTuple):
 
 def evaluate(source: Source) -> pd.DataFrame:
     """A row for each defect."""
+    from cbr.predict.fitting import fit_model  # scikit-learn is slow to load, and a stored answer does not need it
+
     history = source.get(HISTORY)
     by_date = splits_by_date(history) if len(history) else []
     splits = by_date or splits_by_block(history)
