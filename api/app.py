@@ -21,8 +21,8 @@ from cbr.schemas import Either, answer_schema
 
 MODULES = (
     *("similar", "predict", "postmortem", "importing", "exporting", "cad", "families", "prices", "record_checks"),
-    *("demand", "records.parts", "records.episodes", "records.attachments", "sample", "upkeep"),
-    *("pages.reference", "pages.sign_in", "pages.suggestions"),
+    *("demand", "records.parts", "records.episodes", "records.attachments", "history", "users", "sample", "upkeep"),
+    *("pages.reference", "pages.suggestions"),
 )
 """Each has the API's `routes` for one kind of question, the `views` of its pages, or both."""
 
@@ -38,10 +38,11 @@ class _Api(Api):
     ERROR_SCHEMA = answer_schema(Failure)
 
 
-def create_app(book: Castbook, tokens: Tokens | None = None) -> Flask:
-    """Without tokens it answers only to loopback names."""
+def create_app(book: Castbook, tokens: Tokens | None = None, *, always_tokens: bool = False) -> Flask:
+    """Without tokens or users it answers only to loopback names or, with `always_tokens`, to nobody."""
     app = Flask(__name__, static_folder=None)
     protect(app, tokens or Tokens())
+    app.config["ALWAYS_TOKENS"] = always_tokens or bool(tokens)
     limit_writers(app)
     app.config["MAX_CONTENT_LENGTH"] = UPLOAD_BYTES
     app.extensions.update(castbook=book, jobs=Jobs())

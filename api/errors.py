@@ -8,7 +8,7 @@ from werkzeug.exceptions import HTTPException
 
 from cbr import CastbookError
 
-_STATUS = {"not_found": 404, "conflict": 409, "over_limit": 413, "store_unavailable": 503}
+_STATUS = {"not_found": 404, "conflict": 409, "precondition_failed": 412, "over_limit": 413, "store_unavailable": 503}
 _CODES = {400: "invalid_input", 413: "over_limit", 422: "invalid_input"}
 
 

@@ -58,8 +58,8 @@ def refused_rows(paging: dict[str, Any], job: str) -> Response:
 
 
 views = Blueprint("imports", __name__)
-_TEXTS = ("sheet", "encoding", "decimal", "date_order")
-_SWITCHES = ("skip_bad_rows", "create_parts", "complete", "blanks_are_zero")
+_TEXTS = ("sheet", "encoding", "decimal", "date_order", "prefer", "repeats")
+_SWITCHES = ("skip_bad_rows", "create_parts", "complete", "blanks_are_zero", "overwrite")
 
 
 @views.get("/import")

@@ -11,7 +11,7 @@ from typing import Any, Literal
 from werkzeug.exceptions import TooManyRequests
 
 from api.errors import Problem, as_problem
-from cbr import CastbookError, NotFoundError, Stage, listening
+from cbr import CastbookError, NotFoundError, Stage, acting_as, current_author, listening
 from cbr.schemas import is_table
 
 MAX_RUNNING = 4
@@ -55,12 +55,13 @@ class Job:
         self.error: Exception | None = None
         self.finished, self.started, self.ended = threading.Event(), time.monotonic(), 0.0
         self._stages: list[Stage] = []
+        self._author = current_author()
         # A daemon, so that it cannot hold up a stop: whatever it writes is one transaction.
         threading.Thread(target=self._run, args=(work, version), name=operation, daemon=True).start()
 
     def _run(self, work: Callable[..., Any], version: Callable[[], int]) -> None:
         try:
-            with listening(self._follow):
+            with listening(self._follow), acting_as(*self._author):
                 self.answer = work(**self.options)
             self.versions.append(version())
         except Exception as error:

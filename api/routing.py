@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from flask import Response, g, send_file
+from flask import Response, g, request, send_file
 from flask_smorest import Blueprint
 from flask_smorest.fields import Upload
 from marshmallow import Schema, fields, validate
@@ -27,6 +27,12 @@ if TYPE_CHECKING:
 Method = Callable[..., Any]
 View = Callable[..., Response]
 _FILE = {"schema": {"type": "string", "format": "binary"}}
+_IF_MATCH = {
+    "name": "If-Match",
+    "in": "header",
+    "description": "The ETag of the record as you read it. If it has changed since, the answer is 412.",
+    "schema": {"type": "string"},
+}
 SVG = "image/svg+xml"
 
 
@@ -178,8 +184,12 @@ class Routes(Blueprint):
 
     def _direct(self, verb: str, path: str, method: Method, leave_out: Collection[str], status: int) -> View:
         in_query, answer = verb in ("GET", "DELETE"), answer_type(method)
-        in_path = _path_arguments(path)
-        schemas = {"query" if in_query else "json": argument_schema(method, [*in_path, *leave_out], from_text=in_query)}
+        in_path, conditional = _path_arguments(path), "if_match" in inspect.signature(method).parameters
+        schemas = {
+            "query" if in_query else "json": argument_schema(
+                method, [*in_path, *leave_out, "if_match"], from_text=in_query
+            )
+        }
         if answer is TablePage:
             own = schemas.get("query")
             schemas["query"] = type(own.__name__, (own, Paging), {}) if own else Paging
@@ -187,12 +197,16 @@ class Routes(Blueprint):
         def view(**arguments: Any) -> Response:
             refuse_misplaced(query="query" not in schemas, body=in_query)
             paging = {name: arguments.pop(name) for name in ("offset", "limit", "format") if answer is TablePage}
-            result = method(current_book(), **arguments)
-            return (
-                respond_with_table(result, method.__name__, **paging) if is_table(result) else respond(result, status)
-            )
+            result = method(current_book(), **arguments, **({"if_match": _if_match()} if conditional else {}))
+            if is_table(result):
+                return respond_with_table(result, method.__name__, **paging)
+            response = respond(result, status)
+            if verb != "DELETE" and hasattr(answer, "etag"):
+                response.set_etag(result.etag)
+            return response
 
         view = self.answers(answer, status)(view)
+        view = self.doc(parameters=[_IF_MATCH])(view) if conditional else view
         for location, schema in schemas.items():
             # An instance, or webargs would make one for each request.
             view = self.arguments(schema(), location=location, as_kwargs=True)(view)
@@ -201,6 +215,13 @@ class Routes(Blueprint):
     def _add(self, verb: str, path: str, method: Method, view: View) -> None:
         view.__name__, view.__doc__ = method.__name__, inspect.getdoc(method)
         self.route(path, methods=[verb])(self.doc(operationId=method.__name__)(view))
+
+
+def _if_match() -> str | None:
+    """A proxy that compresses answers makes their tags weak, so those count too."""
+    if "If-Match" not in request.headers or request.if_match.star_tag:
+        return None
+    return ",".join(filter(None, request.if_match.as_set(include_weak=True)))
 
 
 def _path_arguments(path: str) -> list[str]:

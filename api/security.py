@@ -1,20 +1,22 @@
 """Who may ask: on loopback, anything but another site's page; with tokens, only those who hold one."""
 
-import hashlib
 import hmac
 import ipaddress
+from contextlib import ExitStack
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 from flask import Flask, Response, current_app, g, request
 from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.exceptions import Forbidden, Unauthorized
 
-from cbr import InputError
+from api.context import current_book
+from api.sessions import Sessions
+from cbr import InputError, acting_as
+from cbr.users.results import User, token_hash
 
-Access = Literal["read", "write"]
 SHORTEST_TOKEN = 16
-COOKIE = "castbook"
+_ANYONE = User("anonymous", "write")
 HEADERS = {
     "Content-Security-Policy": (
         "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; form-action 'self'; "
@@ -44,18 +46,23 @@ class Tokens:
     def __bool__(self) -> bool:
         return bool(self.write or self.read)
 
-    def access(self, digest: str) -> Access | None:
-        """What the holder of the token with this digest may do."""
-        write, read = (
-            bool(t) and hmac.compare_digest(_digest(t or "").encode(), digest.encode()) for t in (self.write, self.read)
-        )
-        return "write" if write else "read" if read else None
+    def user(self, hashed: str) -> User | None:
+        """The history names the holder of one of these after its variable."""
+        for token, user in (
+            (self.write, User("CASTBOOK_TOKEN", "write")),
+            (self.read, User("CASTBOOK_READ_TOKEN", "read")),
+        ):
+            if token and hmac.compare_digest(token_hash(token), hashed):
+                return user
+        return None
 
 
 def protect(app: Flask, tokens: Tokens) -> None:
     """Check every request before its view runs. `g.may_write` then says whether it could have written."""
     app.extensions["tokens"] = tokens
+    app.extensions["sessions"] = Sessions()
     app.before_request(_admit)
+    app.teardown_request(_leave)
     app.after_request(_add_headers)
 
 
@@ -65,19 +72,14 @@ def needs_no_token(view: Any) -> Any:
     return view
 
 
-def sign_in(response: Response, token: str) -> bool:
-    """If `token` is one of ours, have `response` set the cookie that stands for it in the browser."""
-    digest = _digest(token.strip())
-    if not current_app.extensions["tokens"].access(digest):
-        return False
-    # Behind a TLS proxy only the browser knows the scheme.
-    secure = request.is_secure or (request.origin or "").startswith("https:")
-    response.set_cookie(COOKIE, digest, httponly=True, samesite="Lax", secure=secure)
-    return True
+def needs_token() -> bool:
+    if "needs_token" not in g:
+        g.needs_token = current_app.config["ALWAYS_TOKENS"] or current_book().has_users()
+    return g.needs_token
 
 
-def sign_out(response: Response) -> None:
-    response.delete_cookie(COOKIE)
+def token_holder(hashed: str | None) -> User | None:
+    return (current_app.extensions["tokens"].user(hashed) or current_book().find_user(hashed)) if hashed else None
 
 
 def is_write() -> bool:
@@ -93,28 +95,27 @@ def is_loopback(host: str) -> bool:
         return False
 
 
-def _digest(token: str) -> str:
-    """Of equal length whatever the token, so comparing leaks nothing; and a cookie need not hold the token itself."""
-    return hashlib.sha256(b"castbook " + token.encode(errors="replace")).hexdigest()
-
-
 def _admit() -> None:
-    tokens: Tokens = current_app.extensions["tokens"]
     environ = request.environ
     g.may_write = False
     host = environ.get("HTTP_HOST", "localhost")
     # Another site can point its own name at 127.0.0.1. With tokens that gains it nothing, as it has none.
-    if not tokens and not is_loopback(host if host.endswith("]") else host.rsplit(":", 1)[0]):
-        raise Forbidden("without a token this server answers only to localhost; set CASTBOOK_TOKEN to use other names")
+    if not needs_token() and not is_loopback(host if host.endswith("]") else host.rsplit(":", 1)[0]):
+        raise Forbidden(
+            "without a token this server answers only to localhost; add a user or set CASTBOOK_TOKEN to use other names"
+        )
     if _from_another_site(environ, host):
         raise Forbidden("requests from another site's pages are refused; a proxy must pass the Host header on")
 
     view = current_app.view_functions.get(request.endpoint or "")
-    access = tokens.access(_presented_digest()) if tokens else "write"
-    g.may_write = access == "write"
+    g.user = user = token_holder(_presented_hash()) if needs_token() else _ANYONE
+    g.may_write = bool(user and user.access == "write")
+    if user:
+        g.acting = ExitStack()
+        g.acting.enter_context(acting_as(user.name, "API" if request.path.startswith("/api/") else "pages"))
     if g.may_write or getattr(view, "needs_no_token", False) or (request.endpoint or "").endswith("static"):
         return
-    if access is None:
+    if user is None:
         raise Unauthorized(
             "this castbook needs a token: send `Authorization: Bearer …`", www_authenticate=WWWAuthenticate("bearer")
         )
@@ -130,9 +131,14 @@ def _from_another_site(environ: dict[str, Any], host: str) -> bool:
     return environ.get("HTTP_SEC_FETCH_SITE", "none") not in ("none", "same-origin") and not followed_link
 
 
-def _presented_digest() -> str:
+def _leave(_: BaseException | None) -> None:
+    if acting := g.pop("acting", None):
+        acting.close()
+
+
+def _presented_hash() -> str | None:
     scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-    return _digest(token.strip()) if scheme.lower() == "bearer" else request.cookies.get(COOKIE, "")
+    return token_hash(token) if scheme.lower() == "bearer" else current_app.extensions["sessions"].token_hash()
 
 
 def _add_headers(response: Response) -> Response:

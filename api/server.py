@@ -22,13 +22,13 @@ log = logging.getLogger("castbook")
 
 def serve(book: Castbook, host: str, port: int, tokens: Tokens, announce: Callable[[str], None]) -> None:
     """Answer until SIGTERM or Ctrl-C, then let the requests under way finish. `announce` gets the address."""
-    if not tokens and not is_loopback(host):
-        raise InputError(f"listening on {host} needs a token: set CASTBOOK_TOKEN, CASTBOOK_READ_TOKEN or both")
+    if not tokens and not book.has_users() and not is_loopback(host):
+        raise InputError(f"listening on {host} needs a token: add a user, or set CASTBOOK_TOKEN or CASTBOOK_READ_TOKEN")
     address = "127.0.0.1" if host.lower() == "localhost" else host
     try:
         # Waitress would otherwise take bodies of 1 GiB; and select() fails past 1,024 descriptors.
         server = waitress.create_server(
-            _logged(create_app(book, tokens)),
+            _logged(create_app(book, tokens, always_tokens=not is_loopback(host))),
             host=address,
             port=port,
             threads=THREADS,

@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from memory.authors import acting_as, current_author
 from memory.errors import (
     CastbookError,
     ConflictError,
@@ -10,6 +11,7 @@ from memory.errors import (
     LimitError,
     MissingExtraError,
     NotFoundError,
+    StaleError,
     StoreError,
 )
 from memory.progress import Stage, listening
@@ -30,7 +32,10 @@ __all__ = [
     "MissingExtraError",
     "NotFoundError",
     "Stage",
+    "StaleError",
     "StoreError",
+    "acting_as",
+    "current_author",
     "listening",
     "physical",
     "read_cad",

@@ -6,6 +6,7 @@ from cbr.cad.operations import CadOperations
 from cbr.demand.operations import DemandOperations
 from cbr.exporting.operations import ExportOperations
 from cbr.families.operations import FamilyOperations
+from cbr.history.operations import HistoryOperations
 from cbr.importing.operations import ImportOperations
 from cbr.postmortem.operations import PostmortemOperations
 from cbr.predict.operations import PredictOperations
@@ -15,10 +16,13 @@ from cbr.records.operations import RecordOperations
 from cbr.sample.operations import SampleOperations
 from cbr.similar.operations import SimilarOperations
 from cbr.upkeep.operations import UpkeepOperations
+from cbr.users.operations import UserOperations
 
 
 class Castbook(
     RecordOperations,
+    HistoryOperations,
+    UserOperations,
     ImportOperations,
     ExportOperations,
     CadOperations,

@@ -11,7 +11,7 @@ from memory.progress import stage
 from memory.records import check_features, check_measures
 from memory.store.database import Store
 from memory.store.designs import read_part
-from memory.store.packing import read_measure_names
+from memory.store.packing import measures_in_use
 
 Answer = TypeVar("Answer")
 
@@ -58,7 +58,7 @@ def given_measures(store: Store, measures: Mapping[str, float] | None, field: st
     if standard.keys() == checked.keys() or not store.exists:
         return standard
     with store.reading() as db:
-        return in_standard_units(checked, read_measure_names(db).values())
+        return in_standard_units(checked, measures_in_use(db))
 
 
 def answer_each(queries: Sequence[BatchQuery], ask: Callable[..., Answer]) -> list[tuple[str, Answer]]:

@@ -4,7 +4,7 @@ from importlib import import_module
 
 MODULES = (
     *("sample", "similar", "predict", "postmortem", "records", "attachments", "importing", "exporting", "cad"),
-    *("families", "prices", "record_checks", "demand", "upkeep"),
+    *("families", "prices", "record_checks", "demand", "history", "users", "upkeep"),
 )
 for name in MODULES:  # each adds its commands to the group
     import_module(f"cli.{name}")

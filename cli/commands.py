@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from cbr import CastbookError, __version__, listening
+from cbr import CastbookError, __version__, acting_as, listening
 from cli.options import Decorator, json_option, open_book, table_options
 from cli.output import emit, emit_table, spelled
 from cli.progress import ProgressDisplay
@@ -17,7 +17,7 @@ SECTIONS = {
     "Design": "similar predict what-if fmea expected-price tree cluster features cad",
     "Quality": "postmortem record evaluate defects words links graph alias",
     "Buying and planning": "anomalies families study demand",
-    "Records": "part episode price attachment export",
+    "Records": "part episode price attachment export history changes undo",
 }
 """How `--help` lists the commands. The rest come last, as upkeep."""
 
@@ -67,6 +67,7 @@ class _Main(_Group):
 @click.pass_context
 def castbook(ctx: click.Context, db: Path) -> None:
     """A manufacturer's memory of the parts it has made. Start with `castbook demo`."""
+    ctx.with_resource(acting_as(None, "command line"))
     ctx.with_resource(listening(ctx.with_resource(ProgressDisplay()).show))
 
 

@@ -8,7 +8,7 @@ import click
 
 from cli.commands import castbook
 from cli.options import NEW_FILE, json_option, open_book, pairs_option, together
-from cli.output import emit, note, print_table, save_table, say, spelled
+from cli.output import SCREENFUL, emit, note, print_records, print_table, save_table, say, spelled
 
 if TYPE_CHECKING:
     from cbr.importing import results
@@ -27,6 +27,12 @@ _file_options = together(
     click.option("--decimal", type=click.Choice(["point", "comma"]), help="The decimal mark, where 1,500 is in doubt."),
     click.option("--skip-bad-rows", is_flag=True, help="Take the good rows, and write the others to a file."),
     click.option("--refused", type=NEW_FILE, help="That file.  [default: FILE.refused.csv, in this folder]"),
+    click.option(
+        "--prefer", type=click.Choice(["file", "castbook"]), help="Which wins where both have changed a field."
+    ),
+    click.option("--repeats", type=click.Choice(["add", "replace"]), help="For rows that may be new or corrections."),
+    click.option("--overwrite", is_flag=True, help="Take all that the file says, even over later edits."),
+    click.option("--listed", default=1_000, help="List this many changed records."),
     click.option("--dry-run", is_flag=True, help="Report, but change nothing."),
     json_option,
 )
@@ -114,9 +120,13 @@ def _show_report(report: "results.ImportReport") -> None:
         print_table(["column", "role", "unit", "examples", "note"], _column_lines(columns))
         say()
     for text in report.notes:
-        say(text[0].upper() + text[1:])
+        say(spelled(text[0].upper() + text[1:]))
     if report.refusal:
         return
+    if changed := [each for each in report.changes if each.action != "added"]:
+        print_records(changed[:SCREENFUL], "table part record field old new")
+        if changed[SCREENFUL:]:
+            note(f"These are the first {SCREENFUL} changed values; --json lists more")
     counts = f"{report.added:,} added, {report.changed:,} changed, {report.unchanged:,} unchanged"
     records = "parts with demand" if report.table == "demand" else report.table
     say(f"{report.rows:,} rows read, {report.refused:,} refused. {records.capitalize()}: {counts}", bold=True)
@@ -124,6 +134,8 @@ def _show_report(report: "results.ImportReport") -> None:
         say(f"Prices: {prices.added:,} added, {prices.changed:,} changed, {prices.unchanged:,} unchanged")
     if report.dry_run:
         say("This was a dry run: nothing was stored")
+    elif report.change:
+        say(f"This is change {report.change}; `castbook undo {report.change}` takes it back")
 
 
 def _column_lines(columns: "list[results.ColumnReport]") -> list[list[Any]]:

@@ -38,6 +38,7 @@ episode_options = together(
     click.option("--poured", type=_count, metavar="INTEGER"),
     click.option("--scrapped", type=_count, metavar="INTEGER"),
     click.option("--notes"),
+    click.option("--run", help="Episodes with the same run id share their pieces poured."),
     condition_option,
 )
 quote_options = together(
@@ -168,6 +169,7 @@ def list_prices(found: "results.PriceList") -> None:
 @click.argument("price", type=float)
 @quote_options
 @click.option("--per", default=1.0, help="How many pieces the price buys.")
+@click.option("--replace", is_flag=True, help="Correct this supplier's quote without a date.")
 @runs("put_price")
 def put_price(quote: "results.Price") -> None:
     """Add a quote, or correct the one with this supplier, date, quantity and currency."""

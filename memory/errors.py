@@ -43,6 +43,12 @@ class ConflictError(CastbookError):
     code = "conflict"
 
 
+class StaleError(ConflictError):
+    """The record has changed since the caller read it."""
+
+    code = "precondition_failed"
+
+
 class MissingExtraError(CastbookError):
     """An optional package is needed; the message says how to install it."""
 

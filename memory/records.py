@@ -1,6 +1,8 @@
 """The records a castbook holds, one at a time and in the batches that an import brings."""
 
 import datetime
+import hashlib
+import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memory import limits
-from memory.errors import InputError
+from memory.errors import InputError, StaleError
 from memory.vocabulary import measure_name
 
 Status = Literal["cast", "design"]
@@ -22,10 +24,23 @@ FIRST_REVISION = "-"
 """The revision of a part that was given none, as on a drawing."""
 LISTED = "features"
 """The source of features that came in a plain list rather than from a column of their own."""
+EPISODE_FACTS = ("date", "defect", "cause", "cure", "outcome", "poured", "scrapped", "notes", "run")
+"""What an episode says, apart from its id, its design and its conditions."""
+
+
+class Tagged:
+    @property
+    def etag(self) -> str:
+        """Changes whenever the record does. Give it as `if_match` to write only if nobody else has meanwhile."""
+        return hashlib.blake2s(json.dumps(self, default=vars, sort_keys=True).encode(), digest_size=12).hexdigest()
+
+    def require_etag(self, if_match: str | None) -> None:
+        if if_match is not None and if_match != self.etag:
+            raise StaleError("somebody has changed this record since you read it; read it again")
 
 
 @dataclass(frozen=True)
-class Part:
+class Part(Tagged):
     """One revision of a part. `revisions` lists all of them, oldest first."""
 
     part: str
@@ -39,8 +54,12 @@ class Part:
 
 
 @dataclass(frozen=True)
-class Episode:
-    """What happened when a part was cast. Without a defect it is a sound run; without a part, handbook advice."""
+class Episode(Tagged):
+    """What happened when a part was cast. Without a part it is handbook advice.
+
+    Without a defect it is a sound run or, if pieces were scrapped, unexplained scrap. Episodes of one `run` share their
+    pieces poured.
+    """
 
     episode: str | None = None
     part: str | None = None
@@ -54,6 +73,7 @@ class Episode:
     scrapped: int | None = None
     notes: str | None = None
     conditions: dict[str, float | str] = field(default_factory=dict)
+    run: str | None = None
 
 
 @dataclass(frozen=True)
@@ -115,6 +135,10 @@ class Tally:
     added: int = 0
     changed: int = 0
     unchanged: int = 0
+
+    def count(self, *, changed: bool) -> None:
+        self.changed += changed
+        self.unchanged += not changed
 
 
 def revision_order(revision: str) -> tuple[tuple[int, int, str], ...]:
@@ -190,6 +214,7 @@ def check_episode(episode: Episode) -> Episode:
         scrapped=count("scrapped"),
         notes=limits.check_text("notes", episode.notes),
         conditions=check_conditions(episode.conditions),
+        run=name("run"),
     )
     if checked.outcome:
         limits.check_choice("outcome", checked.outcome, get_args(Outcome))

@@ -24,5 +24,7 @@ def register_pages(app: Flask, views: Iterable[Blueprint]) -> None:
 
 def error_page(problem: Problem, status: int) -> str:
     if status == 401:
-        return render_template("sign_in.html", back=addresses.here() if request.method == "GET" else None)
+        resend = request.method == "POST" and request.mimetype == "application/x-www-form-urlencoded"
+        back = addresses.here() if request.method == "GET" or resend else request.args.get("back")
+        return render_template("sign_in.html", back=back, resend=resend)
     return render_template("error.html", problem=problem, status=status)

@@ -10,7 +10,7 @@ NAVIGATION = {
     "Troubleshoot": {"review.design": "Design review", "postmortem.diagnose": "Postmortem"},
     "Browse": {"clusters.browse": "Clusters", "parts.search": "Parts", "episodes.search": "Episodes"},
     "Analyse": {"families.overview": "Families", "anomalies.prices": "Anomalies", "demand.groups": "Demand"},
-    "Connect": {"imports.start": "Import", "reference.api": "API"},
+    "Connect": {"imports.start": "Import", "history.browse": "History", "reference.api": "API"},
 }
 
 

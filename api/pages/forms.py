@@ -12,6 +12,7 @@ from api.errors import as_problem
 from cbr import CastbookError, InputError
 
 PAGE_ROWS = 50
+CHANGES_SHOWN = 10
 
 
 def text(name: str) -> Any:
@@ -28,8 +29,10 @@ def number(name: str) -> float | None:
 
 
 def whole(name: str, default: Any = None) -> Any:
-    if not (given := text(name)):
-        return default
+    return as_whole(name, given) if (given := text(name)) else default
+
+
+def as_whole(name: str, given: str) -> int:
     if not re.fullmatch(r"[0-9]{1,15}", given):
         raise InputError.at(name, f"must be a whole number, not {given!r}")
     return int(given)

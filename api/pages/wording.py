@@ -19,8 +19,22 @@ CONFIRMATIONS = {
     "attached": "Attached.",
     "recorded": "Recorded. Every answer now takes it into account.",
 }
-_FIELDS = {"columns": "Role", "with_episodes": "I accept that its episodes go too"} | dict.fromkeys(
-    ("decimal", "date_order", "sheet", "encoding", "skip_bad_rows", "create_parts", "unit"), ""
+_FIELDS = {"columns": "Role", "with_episodes": "I accept that its episodes go too", "units": "Unit"} | dict.fromkeys(
+    (
+        "decimal",
+        "date_order",
+        "sheet",
+        "encoding",
+        "skip_bad_rows",
+        "create_parts",
+        "unit",
+        "prefer",
+        "repeats",
+        "overwrite",
+        "replace",
+        "date",
+    ),
+    "",
 )
 """The options that messages name, with the label of each one's field where that is not its name."""
 
@@ -73,12 +87,18 @@ def sentence(text: str) -> str:
     return text if text.endswith((".", "?", "!")) else f"{text}."
 
 
+def moment(time: str) -> str:
+    return f"{time[:10]} {time[11:16]} UTC"
+
+
 def natural_order(measures: dict[str, Any]) -> dict[str, Any]:
     """Length, width, height and weight first, as on a drawing."""
     return {name: measures[name] for name in USUAL_MEASURES if name in measures} | measures
 
 
-FILTERS = {f.__name__: f for f in (number, rough, money, percent, counted, editable, label, sentence, natural_order)}
+FILTERS = {
+    f.__name__: f for f in (number, rough, money, percent, counted, editable, label, sentence, moment, natural_order)
+}
 GLOBALS = {
     "UNITS": UNITS,
     "CONFIRMATIONS": CONFIRMATIONS,

@@ -3,13 +3,14 @@
 import datetime
 from typing import Any
 
-from flask import Blueprint, request
+from flask import Blueprint, g, request
 from flask.typing import ResponseReturnValue as Page
 
 from api.context import current_book
 from api.pages import forms
 from api.pages.addresses import go_back, go_to
-from api.pages.forms import refusable, render
+from api.pages.forms import CHANGES_SHOWN, refusable, render
+from api.pages.stale import as_form, merge_forms, opened_form
 from api.pages.wording import editable
 from api.routing import Routes
 from cbr import Castbook
@@ -29,7 +30,7 @@ routes.change("DELETE", "/aliases", Castbook.unalias)
 
 
 views = Blueprint("episodes", __name__)
-_TEXTS = ("part", "revision", "defect", "cause", "cure", "outcome", "date", "notes")
+_TEXTS = ("part", "revision", "defect", "cause", "cure", "outcome", "date", "notes", "run")
 _COUNTS = ("poured", "scrapped")
 
 
@@ -59,6 +60,7 @@ def show() -> Page:
         episode=episode,
         part=episode.part and book.part(episode.part, revision=episode.revision),
         attachments=book.attachments(episode=episode.episode).attachments,
+        history=book.record_history(episode=episode.episode, limit=CHANGES_SHOWN),
     )
 
 
@@ -68,7 +70,7 @@ def record() -> Page:
     values = _typed()
     if request.method == "POST":
         with refusable():
-            new = current_book().record(**_facts(), create_part="create_part" in request.form)
+            new = current_book().record(**_facts(values), create_part="create_part" in request.form)
             return (
                 go_back("recorded")
                 if "back" in request.args
@@ -84,23 +86,28 @@ def edit() -> Page:
     forms.require_writer()
     book = current_book()
     old = book.episode(request.args["id"])
+    present = as_form({name: getattr(old, name) for name in (*_TEXTS, *_COUNTS, "conditions")})
     if request.method == "GET":
-        return render("episodes/form.html", values=vars(old), episode=old)
-    with refusable():
-        book.update_episode(request.args["id"], **_changes(old))
-        return go_to("episodes.show", id=old.episode, done="saved")
-    return render("episodes/form.html", values=_typed(), episode=old)
+        return render("episodes/form.html", values=vars(old), episode=old, opened=present)
+    values, clashes = merge_forms(opened_form(present), _typed(), present)
+    if clashes:
+        g.status = 409
+    else:
+        with refusable():
+            book.update_episode(request.args["id"], **_changes(values, old), if_match=old.etag)
+            return go_to("episodes.show", id=old.episode, done="saved")
+    return render("episodes/form.html", values=values, episode=old, opened=present, clashes=clashes)
 
 
 @views.post("/episode/outcome")
 def verify() -> Page:
-    current_book().update_episode(request.args["id"], outcome=request.form["outcome"])
+    current_book().update_episode(request.args["id"], outcome=request.form["outcome"], if_match=forms.text("etag"))
     return go_back("recorded")
 
 
 @views.post("/episode/delete")
 def delete() -> Page:
-    gone = current_book().delete_episode(request.args["id"])
+    gone = current_book().delete_episode(request.args["id"], if_match=forms.text("etag"))
     return go_to("parts.show", id=gone.part, done="deleted") if gone.part else go_to("episodes.search", done="deleted")
 
 
@@ -108,17 +115,15 @@ def _typed() -> dict[str, Any]:
     return {name: forms.text(name) for name in (*_TEXTS, *_COUNTS)} | {"conditions": forms.pairs("c")}
 
 
-def _facts() -> dict[str, Any]:
-    typed = _typed()
-    return (
-        typed | {name: forms.whole(name) for name in _COUNTS} | {"conditions": forms.as_conditions(typed["conditions"])}
-    )
+def _facts(typed: dict[str, Any]) -> dict[str, Any]:
+    counts = {name: typed[name] and forms.as_whole(name, typed[name]) for name in _COUNTS}
+    return typed | counts | {"conditions": forms.as_conditions(typed["conditions"])}
 
 
-def _changes(old: Episode) -> dict[str, Any]:
+def _changes(values: dict[str, Any], old: Episode) -> dict[str, Any]:
     """The form as `update_episode` takes it, for which empty text clears a field or a condition."""
-    changes: dict[str, Any] = {name: "" if value is None else value for name, value in _facts().items()}
-    typed, conditions = forms.pairs("c"), dict.fromkeys(old.conditions, "") | changes["conditions"]
+    changes: dict[str, Any] = {name: "" if value is None else value for name, value in _facts(values).items()}
+    typed, conditions = values["conditions"], dict.fromkeys(old.conditions, "") | changes["conditions"]
     # Untouched conditions keep their type, so that a code made of digits does not turn into a number.
     untouched = {name: value for name, value in old.conditions.items() if typed.get(name) == editable(value)}
     if changes["part"] != (old.part or "") and changes["revision"] == old.revision:

@@ -16,9 +16,12 @@ from memory.designs import SIDES
 from memory.errors import InputError
 from memory.progress import stage
 from memory.records import PartBatch, Tally
-from memory.store import designs, parts
+from memory.store import designs
 from memory.store.database import Connection
+from memory.store.merge import Merge
 from memory.store.model_measures import read_model_measures, write_model_measures
+from memory.store.part_import import import_parts
+from memory.store.revisions import find_revision, read_revisions, require_revision
 
 MAX_FILES = 100_000
 BYTES_FOR_A_WORKER = 2**20
@@ -80,11 +83,11 @@ def store_models(
     A stored size or weight may have been measured on the real casting, so it gives way only if a model gave it, if it
     belongs to an earlier revision, or with consent.
     """
-    known = parts.read_revisions(db, (model.part for model in models))
+    known = read_revisions(db, (model.part for model in models))
     rows, kept = [], []
     for model in models:
         revisions = known.get(model.part, [])
-        current = parts.find_revision(revisions, revision)
+        current = find_revision(revisions, revision)
         stored = designs.read_part(db, model.part, current and current.revision).measures if revisions else {}
         earlier = read_model_measures(db, revisions[: revisions.index(current) + 1] if current else revisions)
         measures = dict(model.measures)
@@ -102,10 +105,10 @@ def store_models(
         features={"cad": [";".join(model.features) if model.format == "step" else None for model in models]},
         measures={name: np.array([row.get(name, np.nan) for row in rows]) for name in sorted(set().union(*rows))},
     )
-    tally = parts.import_parts(db, batch)
-    known = parts.read_revisions(db, batch.parts)
+    tally = import_parts(db, batch, Merge(db, "cad", overwrite=True))
+    known = read_revisions(db, batch.parts)
     for part, measures in zip(batch.parts, rows, strict=True):
-        write_model_measures(db, parts.require_revision(known[part], part, revision), measures)
+        write_model_measures(db, require_revision(known[part], part, revision), measures)
     return tally, kept
 
 

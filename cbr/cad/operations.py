@@ -9,6 +9,7 @@ from cbr.cad.batch import find_models, read_models, store_models
 from cbr.cad.model import Unit, check_setup, read_model
 from cbr.cad.results import CadImport, CadModel
 from memory import limits
+from memory.store.history import changing
 
 
 class CadOperations(Operations):
@@ -51,6 +52,7 @@ class CadOperations(Operations):
         models, skipped = read_models(source if isinstance(source, Mapping) else find_models(Path(source)), setup)
         if not models:
             return CadImport(0, 0, 0, tuple(skipped), ())
-        with self._store.writing(create=True) as db:
+        files = ", ".join(list(source)[:5]) if isinstance(source, Mapping) else Path(source).name
+        with changing(self._store, "import CAD models", source=files, layout="cad", create=True) as db:
             tally, kept = store_models(db, models, revision, overwrite)
         return CadImport(tally.added, tally.changed, tally.unchanged, tuple(skipped), tuple(kept))

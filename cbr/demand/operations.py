@@ -23,6 +23,7 @@ from memory import limits
 from memory.errors import InputError
 from memory.periods import parse_period, period_names
 from memory.store import demand
+from memory.store.history import changing
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -40,14 +41,14 @@ class DemandOperations(Operations):
         """Set a part's demand in a month (2024-03), week (2024-W11) or day (2024-03-05). A return is negative."""
         part, (grain, number) = limits.check_name("part", part), parse_period(period)
         quantity = limits.check_number("quantity", quantity)
-        with self._store.writing(create=True) as db:
+        with changing(self._store, "edit demand", create=True) as db:
             demand.put_demand(db, part, grain, number, quantity)
         return DemandEntry(part, period_names([number], grain)[0], quantity)
 
     def delete_demand(self, part: str, period: str | None = None) -> DeletedDemand:
         """Delete what is on record for a part in one period or, if none is named, in all."""
         part, when = limits.check_name("part", part), None if period is None else parse_period(period)
-        with self._store.writing() as db:
+        with changing(self._store, "delete demand") as db:
             return DeletedDemand(part, period, demand.delete_demand(db, part, when))
 
     def part_demand(self, part: str, horizon: int = HORIZON, *, grain: Period | None = None) -> PartDemand:

@@ -33,9 +33,10 @@ from memory.records import LISTED, Episode, Price
 from memory.store import packing
 from memory.store.columns import KnownColumns, read_known_columns
 from memory.store.database import Connection
-from memory.store.demand import PERIOD, read_demand_blocks
+from memory.store.demand import read_demand_blocks
 from memory.store.designs import each_design
 from memory.store.episodes import read_episodes
+from memory.store.fields import PERIOD
 from memory.store.prices import read_prices
 from memory.vocabulary import measure_name
 
@@ -73,7 +74,9 @@ def _wrongly_guessed(frame: pd.DataFrame, columns: list[_Export], table: TableNa
             wrong |= {
                 place
                 for place, (use, column) in enumerate(zip(uses, columns, strict=True))
-                if use.role != column.role and not use.literal and (filled[place] or column.role in _NEEDED)
+                if (use.role != column.role or use.key in knowledge.units)
+                and not use.literal
+                and (filled[place] or column.role in _NEEDED)
             }
     return wrong
 
@@ -92,7 +95,7 @@ def _reads_differently(column: _Export, cells: pd.Series, table: TableName) -> b
         return True
     if role == "currency" and any(text != standard_currency(text) for text in texts):
         return True
-    if role in ("part", "episode", "revision"):
+    if role in ("part", "episode", "run", "revision"):
         return any(
             may_be_total(text) or ROUNDED_ID.fullmatch(text) or text.casefold() in ERRORS
             for text in texts
@@ -161,11 +164,12 @@ def _feature_columns(db: Connection, packed: Sequence[bytes]) -> list[_Export]:
 
 
 def _episodes(db: Connection) -> list[_Export]:
-    episodes = [episode for _, episode in read_episodes(db)]
+    episodes = [each.episode for each in read_episodes(db)]
     columns = []
     for name in (field.name for field in fields(Episode) if field.name != "conditions"):
         cells = [getattr(episode, name) for episode in episodes]
-        columns.append(_Export(name, name, pd.array(cells, "Int64") if name in ("poured", "scrapped") else cells))
+        if name != "run" or any(cells):
+            columns.append(_Export(name, name, pd.array(cells, "Int64") if name in ("poured", "scrapped") else cells))
     conditions = [episode.conditions for episode in episodes]
     return columns + _spread(conditions, "measure", float) + _spread(conditions, "condition", str)
 

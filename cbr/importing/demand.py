@@ -15,7 +15,7 @@ from cbr.importing.roles import Use
 from cbr.importing.rows import Field, Fields, ImportPlan, Rows, group_rows, own_fields
 from cbr.importing.table import Floats
 from memory.records import DemandBatch, DemandColumn, Grain, Tally
-from memory.store.demand import import_demand
+from memory.store.demand_import import import_demand
 
 _SUM = re.compile(r"(?i)total|sum|soma|gesamt|average|ytd|\b(q[1-4]|h[12]|fy\d*)\b|^\d{4}$")
 _PLANNED = re.compile(r"(?i)forecast|fcst|plan|budget|prognose|previs[aã]o")
@@ -38,7 +38,7 @@ def plan_demand(readings: Sequence[Reading]) -> ImportPlan:
 
     rows = Rows(readings, read)
     if any(reading.faults for reading in readings):
-        return ImportPlan(lambda db: (Tally(), None))
+        return ImportPlan(lambda merge: (Tally(), None))
     grain, wide = forms.pop()
     good = rows.good if len(rows.good) < len(rows) else slice(None)  # a slice copies nothing
     codes, parts = pd.factorize(rows["part"][good])
@@ -54,7 +54,9 @@ def plan_demand(readings: Sequence[Reading]) -> ImportPlan:
         rows.note(f"demand is kept by {grain}")
     if sum(np.nansum(column.quantities) for column in columns) < 0:
         rows.note("the quantities add up to less than zero: negative ones are returns, not goods issued")
-    return ImportPlan(lambda db: (import_demand(db, batch), None), lambda db: rows.note_lost_zeros(db, batch.parts))
+    return ImportPlan(
+        lambda merge: (import_demand(merge, batch), None), lambda db: rows.note_lost_zeros(db, batch.parts)
+    )
 
 
 def implied_grain(days: Collection[datetime.date], kept: Grain | None) -> Grain:

@@ -1,6 +1,8 @@
 """A scrap log or a handbook as episodes."""
 
 import re
+import zlib
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import reduce
@@ -11,12 +13,12 @@ from cbr.importing.features import joined
 from cbr.importing.reading import Reading
 from cbr.importing.roles import Use
 from cbr.importing.rows import Field, Fields, ImportPlan, Rows, add_field, group_rows, optional, own_fields
-from cbr.importing.table import BLANKS, Floats, Places, given
+from cbr.importing.table import BLANKS, Floats, Mask, Places, Texts, given
 from cbr.importing.words import NO_DEFECT, OUTCOMES
 from memory import limits
 from memory.records import Episode, Tally, check_episode
-from memory.store.database import Connection
-from memory.store.episodes import import_episodes
+from memory.store.episode_import import CLEARED, import_episodes
+from memory.store.merge import Merge
 from memory.store.parts import mark_cast
 
 _FACTS = ("episode", "part", "revision", "date", "defect", "cause", "cure", "outcome", "poured", "scrapped", "notes")
@@ -25,12 +27,14 @@ _FACTS = ("episode", "part", "revision", "date", "defect", "cause", "cure", "out
 def read_episodes(reading: Reading) -> Fields:
     _require_columns(reading)
     typed = reading.table.typed
-    fields = own_fields(reading, reading.ids, "episode", "part", "revision")
+    fields = own_fields(reading, reading.ids, "episode", "run", "part", "revision")
     fields |= own_fields(reading, reading.dates, "date")
     fields |= own_fields(reading, lambda use: reading.texts(use, frozenset() if typed else NO_DEFECT), "defect")
     reading.refuse_errors(reading.one("defect"))
     fields |= own_fields(reading, lambda use: reading.texts(use, BLANKS), "cause", "cure")
     fields |= own_fields(reading, lambda use: reading.choices(use, OUTCOMES), "outcome")
+    for role in ("defect", "outcome"):
+        fields["cleared", role] = Field(reading.one(role), _says_none(*fields[role, ""], len(reading)))
     fields |= own_fields(reading, lambda use: _counts(reading, use), "poured", "scrapped")
     notes = [reading.texts(use) for use in reading.all("notes")] or [reading.texts(None)]
     fields["notes", ""] = Field(reading.one("notes"), reduce(lambda first, second: joined(first, second, "\n"), notes))
@@ -54,7 +58,7 @@ def plan_episodes(readings: Sequence[Reading]) -> ImportPlan:
     partless = ~given(rows["part"])
     most = reduce(np.fmax, rows.named("defect_count").values(), rows["scrapped"])
     suspects = partless | (most > rows["poured"])
-    rows.refuse_invalid(suspects, lambda row: [check_episode(each) for each in _episodes(rows, np.array([row]))])
+    rows.refuse_invalid(suspects, lambda row: [check_episode(each) for _, each in _episodes(rows, np.array([row]))])
     good = rows.good
     # Advice gives a cause or a cure. Any other row without a part is a run whose part was left out.
     silent = good[partless[good]]
@@ -65,10 +69,13 @@ def plan_episodes(readings: Sequence[Reading]) -> ImportPlan:
     if advice := np.count_nonzero(partless[rows.good]):
         rows.note(f"rows without a part, taken as handbook advice: {advice:,}")
 
-    def store(db: Connection) -> tuple[Tally, None]:
+    def store(merge: Merge) -> tuple[Tally, None]:
         if rows.options.complete:
-            rows.note(f"parts newly marked as cast: {mark_cast(db):,}")
-        return import_episodes(db, list(_episodes(rows, rows.good))), None
+            rows.note(f"parts newly marked as cast: {mark_cast(merge.db):,}")
+        found = list(_episodes(rows, rows.good))
+        return import_episodes(
+            merge, [episode for _, episode in found], lambda place: rows.where(found[place][0])
+        ), None
 
     return ImportPlan(store, lambda db: rows.settle_parts(db, rows["revision"]))
 
@@ -80,6 +87,14 @@ def _require_columns(reading: Reading) -> None:
         reading.require("defect", "defect_count")
     if reading.all("date", "poured", "scrapped", "defect_count") or not reading.all("cause", "cure"):
         reading.require("part")
+
+
+def _says_none(use: Use | None, values: Texts, rows: int) -> Mask:
+    """Cells such as `OK` for a defect, or `pending` for an outcome. Unlike a blank, they clear what is stored."""
+    stated = np.zeros(rows, bool)
+    if use:
+        stated[use.column.where(lambda text: text.casefold() not in BLANKS)] = True
+    return stated & ~given(values)
 
 
 def _counts(reading: Reading, use: Use | None) -> Floats:
@@ -101,23 +116,33 @@ def _refuse_repeated_ids(rows: Rows) -> None:
         rows.refuse(repeated, "episode", "", lambda row: f"{rows['episode'][row]!r} is the id of several rows")
 
 
-def _episodes(rows: Rows, places: Places) -> Iterator[Episode]:
-    """A row gives an episode for each defect that it counts, or else just one."""
+def _episodes(rows: Rows, places: Places) -> Iterator[tuple[int, Episode]]:
+    """A row gives an episode for each defect that it counts, or else just one. Each comes with its row."""
     facts = zip(*(_cells(rows, role, places) for role in _FACTS), strict=True)
     counts = _by_row(list(rows.named("defect_count").items()), places)
     conditions = _by_row([*rows.named("measure").items(), *rows.named("condition").items()], places)
-    for own, counted, its_conditions in zip(facts, counts, conditions, strict=True):
-        episode = Episode(*own, conditions=its_conditions)  # type: ignore[misc]
+    alike: Counter[str] = Counter()
+    for row, own, counted, its_conditions, run in zip(
+        places.tolist(), facts, counts, conditions, rows["run"][places], strict=True
+    ):
+        episode = Episode(*own, its_conditions, run)  # type: ignore[call-arg]
         defects = [(defect, int(count)) for defect, count in counted.items() if count]
         if episode.defect or not defects:
-            yield episode
+            yield row, episode
+        if defects and not run:  # each such row is a run, even if another has the same date, pieces and conditions
+            alike[occasion := ascii([episode.part, episode.date, episode.poured, sorted(its_conditions.items())])] += 1
+            if alike[occasion] > 1:
+                episode = replace(episode, run=f"R-{zlib.crc32(occasion.encode()):08X}-{alike[occasion]}")
         for defect, count in defects:
             name = episode.episode and f"{episode.episode}/{defect}"
-            yield replace(episode, episode=name, defect=defect, scrapped=count)
+            yield row, replace(episode, episode=name, defect=defect, scrapped=count)
+        if defects and not episode.defect and (rest := (episode.scrapped or 0) - sum(dict(defects).values())) > 0:
+            yield row, replace(episode, scrapped=rest)
 
 
 def _cells(rows: Rows, role: str, places: Places) -> list:
-    cells = optional(rows[role][places])
+    cleared = rows.named("cleared").get(role)
+    cells = optional(rows[role][places] if cleared is None else np.where(cleared[places], CLEARED, rows[role][places]))
     return [cell if cell is None else int(cell) for cell in cells] if role in ("poured", "scrapped") else cells
 
 

@@ -24,9 +24,22 @@ def read_measures(reading: Reading) -> Fields:
         else:
             name, unit = (use.key, None) if use.literal else split[use.key]
         use.stored_as = name
-        stated = use.given_unit or unit or (any_unit(use.column.unit) if dimension_of(name) else None)
+        if not use.given_unit and (earlier := reading.layout.units.get(use.key)):
+            use.given_unit = earlier
+            reading.table.notes.append(
+                f"{use.name!r} is read in {earlier}, as it was in the last file with these headers"
+            )
+        stated = any_unit(use.given_unit or "") or unit or (any_unit(use.column.unit) if dimension_of(name) else None)
         add_field(reading, fields, "measure", use, _converted(reading, use, stated))
+        if not use.unit and not use.literal and not reading.layout.since:
+            _ask_for_unit(reading, use)
     return fields
+
+
+def _ask_for_unit(reading: Reading, use: Use) -> None:
+    """A file with other headers may come from the same system, or from another."""
+    if (earlier := any_unit(reading.known.units.get(use.key, ""))) and earlier.factor != 1:
+        reading.fail(use, f"had the unit {earlier.name} in a file with other headers; give its unit with `units`")
 
 
 def _converted(reading: Reading, use: Use, stated: Unit | None) -> Floats:

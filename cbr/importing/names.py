@@ -30,6 +30,7 @@ _ENGLISH = {
     "timestamp,date time",
     "year": "year,calendar year,yr",
     "day": "day",
+    "run": "run,run id,run no,run number",
     "episode": "episode,episode id,episode no,ncr,ncr no,ncr number,case id,case no,incident id,incident no",
     "defect": "defect,defect type,defect name,defects,type of defect,defect description,scrap reason,reject reason,"
     "rejection reason,nonconformity,non conformance,failure mode,problem,trouble,fault,symptom,issue,defect code",

@@ -15,9 +15,9 @@ from cbr.importing.rows import Fields, ImportPlan, Rows, add_field, changed, gro
 from cbr.importing.table import BLANKS, Places, Texts, given
 from cbr.importing.words import STATUSES
 from memory.records import FIRST_REVISION, PartBatch, Tally, revision_order
-from memory.store.database import Connection
-from memory.store.parts import import_parts
-from memory.store.prices import import_prices
+from memory.store.merge import Merge
+from memory.store.part_import import import_parts
+from memory.store.prices import delete_plain_prices, import_prices
 from memory.vocabulary import fold
 
 
@@ -55,8 +55,12 @@ def plan_parts(readings: Sequence[Reading]) -> ImportPlan:
     )
     priced = _latest(good[~np.isnan(rows["price"][good])], rows["part"], revisions, distinct=count == len(rows))
 
-    def store(db: Connection) -> tuple[Tally, Tally | None]:
-        return import_parts(db, batch), import_prices(db, quotes(rows, priced)) if len(priced) else None
+    def store(rules: Merge) -> tuple[Tally, Tally | None]:
+        tally = import_parts(rules.db, batch, rules)
+        if "price" in rules.dropped:
+            delete_plain_prices(rules.db, batch.parts)
+        prices = (quote for quote in quotes(rows, priced) if quote.part not in rules.deleted_parts)
+        return tally, import_prices(rules, prices) if len(priced) else None
 
     return ImportPlan(store)
 

@@ -1,6 +1,7 @@
 """One import from start to end. A dry run takes the same steps, in a transaction that is undone."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 from cbr.importing.demand import plan_demand
@@ -8,7 +9,8 @@ from cbr.importing.episodes import plan_episodes
 from cbr.importing.parts import plan_parts
 from cbr.importing.prices import plan_prices
 from cbr.importing.reading import Reading
-from cbr.importing.report import refusal, report_of
+from cbr.importing.remembered import dropped_fields, joint_key, layout_key, learned_layout
+from cbr.importing.report import refusal, report_of, with_conflicts
 from cbr.importing.results import FileSources, ImportOptions, ImportReport, RefusedImportError, TableName
 from cbr.importing.roles import assign_roles, check_named
 from cbr.importing.rows import ImportPlan
@@ -17,10 +19,21 @@ from cbr.importing.table import Column
 from memory.errors import NotFoundError
 from memory.progress import stage
 from memory.records import Tally
-from memory.store.columns import KnownColumns, read_known_columns, remember_roles
+from memory.store.columns import (
+    FileLayout,
+    KnownColumns,
+    read_known_columns,
+    read_layout,
+    remember_columns,
+)
 from memory.store.database import Store
-from memory.store.parts import read_revisions
+from memory.store.differences import preview
+from memory.store.history import by_label, changing
+from memory.store.merge import Merge
+from memory.store.revisions import read_revisions
 
+_ADDED_SHOWN = 20
+_KEPT = "later edits and deletions that stay, since the file has not changed there: {:,}; `overwrite` replaces them"
 _PLANS: dict[TableName, Callable[[Sequence[Reading]], ImportPlan]] = {
     "parts": plan_parts,
     "episodes": plan_episodes,
@@ -32,15 +45,30 @@ _PLANS: dict[TableName, Callable[[Sequence[Reading]], ImportPlan]] = {
 def import_table(store: Store, table: TableName, sources: FileSources, options: ImportOptions) -> ImportReport:
     readings, plan = prepare(store, table, sources, options)
     if any(reading.faults for reading in readings):
-        return _refused(table, readings)
-    with store.writing(create=True, dry_run=options.dry_run) as db:
+        return _refused(report_of(table, readings, Tally(), None))
+    files = ", ".join(dict.fromkeys(reading.table.file for reading in readings))
+    layout = joint_key(reading.layout.key for reading in readings)
+    with changing(store, f"import {table}", source=files, layout=layout, create=True, dry_run=options.dry_run) as db:
         plan.check(db)
         if refusal(readings):
-            return _refused(table, readings)
-        tallies = plan.store(db)
-        chosen = {use.key: use.role for reading in readings for use in reading.uses if use.chosen_by == "option"}
-        remember_roles(db, table, chosen)
-    return report_of(table, readings, *tallies)
+            return _refused(report_of(table, readings, Tally(), None))
+        number = db.change or 0
+        since = max(reading.layout.since or number for reading in readings)
+        dropped = frozenset().union(*(dropped_fields(reading, table) for reading in readings))
+        merge = Merge(db, layout, since, options.prefer, options.repeats, options.overwrite, dropped)
+        tallies = plan.store(merge)
+        if merge.kept:
+            readings[-1].table.notes.append(_KEPT.format(merge.kept))
+        report = report_of(table, readings, *tallies)
+        if merge.conflicts:
+            return _refused(with_conflicts(report, merge.conflicts))
+        changes = tuple(preview(db, number, by_label(db.written), options.listed, _ADDED_SHOWN * options.dry_run))
+        if not db.written:
+            db.change = None  # a remembered layout alone is not worth a line in the history
+        for reading in readings:
+            chosen = {use.key: use.role for use in reading.uses if use.chosen_by == "option"}
+            remember_columns(db, table, learned_layout(reading, table, number), chosen)
+        return replace(report, change=None if options.dry_run else db.change, changes=changes)
 
 
 def prepare(
@@ -53,7 +81,13 @@ def prepare(
     known = known_columns(store, table)
     with stage("Checking the cells"):
         readings = [
-            Reading(found, assign_roles(found, table, options, known, partial(_holds_parts, store)), options, known)
+            Reading(
+                found,
+                assign_roles(found, table, options, known, partial(_holds_parts, store)),
+                options,
+                known,
+                _layout(store, layout_key(found, table)),
+            )
             for found in tables
         ]
         return readings, _PLANS[table](readings)
@@ -76,9 +110,16 @@ def _holds_parts(store: Store, column: Column) -> bool:
         return False
 
 
-def _refused(table: TableName, readings: Sequence[Reading]) -> ImportReport:
+def _layout(store: Store, key: str) -> FileLayout:
+    try:
+        with store.reading() as db:
+            return read_layout(db, key)
+    except NotFoundError:
+        return FileLayout(key)
+
+
+def _refused(report: ImportReport) -> ImportReport:
     """Raising undoes the transaction; that of a dry run is undone anyway."""
-    report = report_of(table, readings, Tally(), None)
     if not report.dry_run:
         raise RefusedImportError(report)
     return report

@@ -11,7 +11,7 @@ from cbr.importing.rows import Field, Fields, ImportPlan, Rows, changed, group_r
 from cbr.importing.table import BLANKS, Places, given
 from cbr.units import usual_unit
 from memory.records import Price, Tally, check_price
-from memory.store.database import Connection
+from memory.store.merge import Merge
 from memory.store.prices import import_prices
 from memory.vocabulary import fold
 
@@ -76,8 +76,8 @@ def plan_prices(readings: Sequence[Reading]) -> ImportPlan:
         for role in ("price", "per"):
             rows.refuse_conflicts(good, groups[good], role, "", "for one supplier, date, quantity and currency, part")
 
-    def store(db: Connection) -> tuple[Tally, None]:
-        return import_prices(db, quotes(rows, rows.good)), None
+    def store(merge: Merge) -> tuple[Tally, None]:
+        return import_prices(merge, quotes(rows, rows.good)), None
 
     return ImportPlan(store, rows.settle_parts)
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from cbr.importing.table import BLANKS, ERRORS, Column, Floats, Mask, Places, Ta
 from cbr.importing.words import meaning
 from memory import limits
 from memory.errors import InputError
-from memory.store.columns import KnownColumns
+from memory.store.columns import FileLayout, KnownColumns
 
 Check = Callable[[str, str], object]
 Problem = str | Callable[[int], str]
@@ -29,8 +30,18 @@ _COUNTS = ("poured", "scrapped", "defect_count")
 class Reading:
     """Text comes back as arrays with None for a blank, and numbers with NaN. So does a cell that was refused."""
 
-    def __init__(self, table: Table, uses: list[Use], options: ImportOptions, known: KnownColumns) -> None:
+    def __init__(
+        self,
+        table: Table,
+        uses: list[Use],
+        options: ImportOptions,
+        known: KnownColumns,
+        layout: FileLayout | None = None,
+    ) -> None:
         self.table, self.uses, self.options, self.known = table, uses, options, known
+        self.layout = layout or FileLayout("")
+        self.settled: dict[str, Any] = {}
+        """The decimal mark and the order of dates, where this file or an option has shown them."""
         self.bad: Mask = np.zeros(len(table), bool)
         self.problems: list[BadCell] = []
         self.faults: list[BadCell] = []
@@ -197,6 +208,8 @@ class Reading:
         readings = list(map(parse_date, texts))
         orders, asked = fitting_orders(readings), self.options.date_order
         order = asked if asked and any(asked in cell and len(cell) < 3 for cell in readings) else orders[0]
+        if len(orders) > 1 and not asked and self.layout.date_order in orders:
+            asked = self.layout.date_order
         if len(orders) > 1 and asked not in orders:
             first, second = orders[:2]
             text = next(text for text, cell in zip(texts, readings, strict=True) if cell.get(first) != cell.get(second))
@@ -205,7 +218,7 @@ class Reading:
         elif len(orders) > 1 and asked:
             order = asked
         if any(cell and len(set(map(cell.get, _ORDER_NAMES))) > 1 for cell in readings):  # type: ignore[arg-type]
-            use.note = _ORDER_NAMES[order]
+            use.note, self.settled["date_order"] = _ORDER_NAMES[order], order
         return [cell.get(order) for cell in readings]
 
     def refuse_errors(self, use: Use | None) -> None:
@@ -226,7 +239,7 @@ class Reading:
         return [None if skip else parse_number(text) for text, skip in zip(texts, typed.tolist(), strict=True)]
 
     def _decimal_mark(self, use: Use, written: list[Written | None]) -> Decimal:
-        """The column's own cells settle it if they can; else the option, the file's other columns or its format."""
+        """The column's cells settle it; else the option, the other columns, earlier files or the format."""
         shown, asked = shown_marks(written), self.options.decimal
         doubt = next((cell for cell in written if cell and cell.ambiguous), None)
         if asked and (doubt is not None or len(shown) > 1) and (asked in shown or not shown):
@@ -238,12 +251,15 @@ class Reading:
         else:
             text, (point, comma, _) = use.column.distinct[1][written.index(doubt)], doubt
             elsewhere = (use.role in _COUNTS and _marks_of_counts(written)) or self._marks_in_file
+            if len(elsewhere) != 1 and self.layout.decimal:
+                elsewhere = {self.layout.decimal}
             if not elsewhere and self.table.separator == "," and "," not in text:
                 elsewhere = {"point"}
             if len(elsewhere) != 1:
                 problem = f"{text!r} may be {point:g} or {comma:g}; say which with `decimal`: point or comma"
                 self.fail(use, problem)
             mark = min(elsewhere, default="point")
+        self.settled["decimal"] = mark
         if mark == "comma":
             use.note = "decimal comma"
         return mark

@@ -1,6 +1,7 @@
 """What an import tells of itself."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,8 +10,15 @@ from cbr.importing.limits import PROBLEMS_LISTED
 from cbr.importing.reading import Reading
 from cbr.importing.results import ROLES, BadCell, ColumnReport, ImportReport, TableName
 from memory.records import Tally
+from memory.store.merge import Conflict
 
 _SHOWN = 10
+_ADVICE = {
+    "prefer": "Where a person has changed the field too, set `prefer` to file or castbook.",
+    "episodes": "Set `repeats` to add if these rows are further episodes, or to replace if they are corrections.",
+    "prices": "These quotes have no date. Give the file dates to keep both, or set `repeats` to replace.",
+    "demand": "Set `repeats` to add if these are further orders, or to replace if they are corrections.",
+}
 
 
 def report_of(table: TableName, readings: Sequence[Reading], tally: Tally, prices: Tally | None) -> ImportReport:
@@ -30,7 +38,7 @@ def report_of(table: TableName, readings: Sequence[Reading], tally: Tally, price
         ROLES[table],
         tuple(_problems(readings)),
         tuple(note for reading in readings for note in reading.table.notes),
-        _refused_rows(refused) if refused else None,
+        refused_rows=_refused_rows(refused) if refused else None,
     )
 
 
@@ -45,6 +53,15 @@ def refusal(readings: Sequence[Reading], *, can_skip: bool = True) -> str | None
         hint = "; `skip_bad_rows` takes the rest" * (skippable and can_skip)
         lines.append(f"{bad:,} of {sum(map(len, readings)):,} rows cannot be read, so nothing was taken{hint}")
     return "\n".join(lines)
+
+
+def with_conflicts(report: ImportReport, conflicts: Sequence[Conflict]) -> ImportReport:
+    lines = [f"{each.record}: {each.problem}" for each in conflicts[:_SHOWN]]
+    lines += [f"and {len(conflicts) - _SHOWN:,} more"] * (len(conflicts) > _SHOWN)
+    options = {each.option for each in conflicts}
+    advice = [_ADVICE[report.table if option == "repeats" else option] for option in sorted(options)]
+    lines.append(f"nothing was taken, because the file and the castbook disagree. {' '.join(advice)}")
+    return replace(report, refusal="\n".join(lines), conflicts=tuple(conflicts[:PROBLEMS_LISTED]), change=None)
 
 
 def _problems(readings: Sequence[Reading]) -> list[BadCell]:

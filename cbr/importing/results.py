@@ -8,6 +8,8 @@ from typing import IO, TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, Typed
 from memory import limits
 from memory.errors import InputError
 from memory.records import Tally
+from memory.store.differences import FieldChange
+from memory.store.merge import Conflict, Prefer, Repeats
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,7 +23,7 @@ TABLES: tuple[TableName, ...] = get_args(TableName)
 _ROLES = {
     "parts": "part revision name status features feature flag measure weight length width height unit attribute "
     "price currency per",
-    "episodes": "part revision episode date year day defect defect_count cause cure outcome poured scrapped notes "
+    "episodes": "part revision episode run date year day defect defect_count cause cure outcome poured scrapped notes "
     "condition measure",
     "prices": "part price supplier date year day quantity currency per unit",
     "demand": "part date year day quantity period",
@@ -53,6 +55,10 @@ class ReadingOptions(TypedDict, total=False):
     date_order: DateOrder | None
     skip_bad_rows: bool
     dry_run: bool
+    prefer: Prefer | None
+    repeats: Repeats | None
+    overwrite: bool
+    listed: int
 
 
 @dataclass(frozen=True)
@@ -74,10 +80,24 @@ class ImportOptions:
     create_parts: bool = False
     complete: bool = False
     blanks_are_zero: bool = False
+    prefer: Prefer | None = None
+    """Which side wins where the file and a person have both changed a field."""
+    repeats: Repeats | None = None
+    """What to do with a row that may be a further record, or a correction of a stored one."""
+    overwrite: bool = False
+    """Take all that the file says, even where it has not changed and the castbook has."""
+    listed: int = 1_000
+    """How many changed records the report lists."""
 
     def check(self, table: TableName) -> None:
         limits.check_choice("table", table, TABLES)
-        for name, choices in (("decimal", Decimal), ("date_order", DateOrder)):
+        limits.check_whole("listed", self.listed, 0, limits.LISTED_RECORDS)
+        for name, choices in (
+            ("decimal", Decimal),
+            ("date_order", DateOrder),
+            ("prefer", Prefer),
+            ("repeats", Repeats),
+        ):
             if given := getattr(self, name):
                 limits.check_choice(name, given, get_args(choices))
         for name, tables in _ONLY_FOR.items():
@@ -133,6 +153,9 @@ class ImportReport:
     `rows` and `refused` count rows of the files. `added`, `changed` and `unchanged` count records (for demand, parts),
     and `prices` the quotes that came with parts. `refusal` says why nothing can be imported, if that is so.
     `problems` lists the first 1,000 bad cells. Any column can be given any of `roles`.
+
+    `change` is the import's number in the history, if it wrote anything. `changes` lists the changed records field by
+    field and, after a dry run, the first added ones. `conflicts` lists the first 1,000 that need an answer.
     """
 
     table: TableName
@@ -148,6 +171,9 @@ class ImportReport:
     roles: tuple[str, ...]
     problems: tuple[BadCell, ...]
     notes: tuple[str, ...]
+    change: int | None = None
+    changes: tuple[FieldChange, ...] = ()
+    conflicts: tuple[Conflict, ...] = ()
     refused_rows: Any = field(default=None, repr=False, compare=False, metadata={"json": False})
     """A DataFrame of the refused rows as they were written, each with its problem, ready to correct and import."""
 
@@ -159,5 +185,7 @@ class RefusedImportError(InputError):
         fields: dict[str, list[str]] = {}
         for cell in report.problems:
             fields.setdefault(cell.place, []).append(cell.problem)
+        for conflict in report.conflicts:
+            fields.setdefault(conflict.record, []).append(conflict.problem)
         super().__init__(report.refusal or "", fields)
         self.report = report

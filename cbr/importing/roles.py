@@ -9,7 +9,7 @@ from cbr.importing.dates import is_month, names_part_of_year, names_week, parse_
 from cbr.importing.headers import id_sureness, period_text, split_tag, sureness, words
 from cbr.importing.results import ROLES, ImportOptions, TableName
 from cbr.importing.table import Column, Table
-from cbr.units import Unit, any_unit
+from cbr.units import any_unit
 from memory.errors import InputError
 from memory.limits import check_choice
 from memory.store.columns import KnownColumns
@@ -31,7 +31,7 @@ class Use:
     """The header without the role that it may state."""
     role: str = ""
     chosen_by: Literal["guess", "option", "header", "memory"] = "guess"
-    given_unit: Unit | None = None
+    given_unit: str | None = None
     stored_as: str | None = None
     unit: str | None = None
     note: str | None = None
@@ -66,10 +66,10 @@ def assign_roles(
         for use in _named(uses, name):
             use.role, use.chosen_by = role, "option"
     for name, written in (options.units or {}).items():
-        if not (unit := any_unit(str(written))):
+        if not any_unit(str(written)):
             raise InputError.at("units", f"{written!r} is not a unit of length, mass or volume")
         for use in _named(uses, name):
-            use.given_unit = unit
+            use.given_unit = str(written)
 
     for use in uses:
         role = known.roles.get(use.key, "")

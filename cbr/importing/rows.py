@@ -14,8 +14,10 @@ from cbr.importing.roles import Use
 from cbr.importing.table import Mask, Places
 from memory.errors import InputError
 from memory.records import PartBatch, Tally
-from memory.store import parts
 from memory.store.database import Connection
+from memory.store.merge import Merge
+from memory.store.part_import import import_parts
+from memory.store.revisions import find_revision, read_revisions
 
 _ZEROS = "if a spreadsheet has dropped the zeros, save the ids as text"
 
@@ -35,7 +37,7 @@ Fields = dict[tuple[str, str], Field]
 class ImportPlan:
     """`check` refuses the rows that the stored records rule out. `store` writes the rest, and counts them."""
 
-    store: Callable[[Connection], tuple[Tally, Tally | None]]
+    store: Callable[[Merge], tuple[Tally, Tally | None]]
     check: Callable[[Connection], object] = lambda db: None
 
 
@@ -130,8 +132,8 @@ class Rows:
             zip(self["part"][good], [None] * len(good) if revisions is None else revisions[good], strict=True)
         )
         distinct = [pair for pair in dict.fromkeys(wanted) if pair[0]]
-        stored = parts.read_revisions(db, {part for part, _ in distinct})
-        missing = dict.fromkeys(pair for pair in distinct if not parts.find_revision(stored.get(pair[0], []), pair[1]))
+        stored = read_revisions(db, {part for part, _ in distinct})
+        missing = dict.fromkeys(pair for pair in distinct if not find_revision(stored.get(pair[0], []), pair[1]))
         if not missing:
             return
         padded = self.note_lost_zeros(db, [part for part, _ in missing])
@@ -160,7 +162,7 @@ class Rows:
         """Of the first few ids, those that are on record only with more or fewer leading zeros, and as what."""
         numbers = [part for part in islice(ids, 200) if part.isdecimal()]
         spellings = {part: [part.lstrip("0").zfill(width) for width in range(1, 19)] for part in numbers}
-        stored = parts.read_revisions(db, {*numbers, *chain.from_iterable(spellings.values())})
+        stored = read_revisions(db, {*numbers, *chain.from_iterable(spellings.values())})
         padded = {part: each for part in numbers if part not in stored for each in spellings[part] if each in stored}
         for part, each in islice(padded.items(), 1):
             self.note(f"ids such as {part!r} are not those of stored parts such as {each!r}; {_ZEROS}")
@@ -205,4 +207,4 @@ def _create_parts(db: Connection, missing: Iterable[tuple[str, str | None]]) -> 
         for part, revision in missing
         if revision or part not in revised
     }
-    return parts.import_parts(db, PartBatch([part for part, _ in new], list(new.values()))).added
+    return import_parts(db, PartBatch([part for part, _ in new], list(new.values()))).added

@@ -235,16 +235,20 @@ def _drivers(predictor: RiskPredictor, asked: CaseQuery, inputs: NDArray | None)
 
 
 def _similar_scrap(history: CastingHistory, seen: Sequence[_NeighbourEpisode]) -> Scrap | None:
-    poured = scrapped = 0
-    for each in seen:
-        poured += int(history.log.pieces.item(each.row, 0))
-        scrapped += int(history.log.pieces.item(each.row, 1))
+    pieces, run = history.log.pieces.item, history.log.run.item
+    poured = int(sum({run(each.row): pieces(each.row, 0) for each in seen if pieces(each.row, 0)}.values()))
+    scrapped = min(int(sum(pieces(each.row, 1) for each in seen)), poured)
     return Scrap(poured, scrapped, scrapped / poured, "similar") if poured else None
 
 
 def _shop_scrap(history: CastingHistory) -> list[Scrap | None]:
-    rows, log = history.defect_episodes, history.log
-    totals = (np.bincount(log.defect[rows], pieces).tolist() for pieces in log.pieces[rows].T)
+    log = history.log
+    rows = history.defect_episodes[log.pieces[history.defect_episodes, 0] > 0]
+    once = rows[np.unique(log.run[rows].astype(np.int64) << 32 | log.defect[rows], return_index=True)[1]]
+    totals = [
+        np.bincount(log.defect[own], log.pieces[own, column], len(history.defect_names)).tolist()
+        for column, own in enumerate((once, rows))
+    ]
     return [
         Scrap(int(poured), int(scrapped), scrapped / poured, "all") if poured else None
         for poured, scrapped in zip(*totals, strict=True)

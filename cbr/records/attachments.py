@@ -12,6 +12,7 @@ from memory.store.attachments import Attachment
 from memory.store.database import Connection
 from memory.store.designs import read_part
 from memory.store.episodes import read_episode
+from memory.store.history import changing
 
 
 class AttachmentOperations(Operations):
@@ -39,7 +40,7 @@ class AttachmentOperations(Operations):
         if len(file) > limits.ATTACHMENT_BYTES:
             raise LimitError.at("file", f"{filename} is over the limit of {limits.ATTACHMENT_BYTES // 2**20} MB")
         media_type, thumbnail = examine(file, filename)
-        with self._store.writing() as db:
+        with changing(self._store, "attach file") as db:
             _require_owner(db, part, episode)
             return attachments.add_attachment(db, part, episode, filename, media_type, thumbnail, file)
 
@@ -65,7 +66,7 @@ class AttachmentOperations(Operations):
 
     def delete_attachment(self, attachment: int) -> Attachment:
         """Delete an attachment. The answer is what was deleted."""
-        with self._store.writing() as db:
+        with changing(self._store, "delete attachment") as db:
             return attachments.delete_attachment(db, limits.check_whole("attachment", attachment, 0))
 
 

@@ -9,7 +9,7 @@ from cbr.records.attachments import AttachmentOperations
 from cbr.records.results import DeletedPart, EpisodeList, PartList, PriceList
 from cbr.records.words import WordOperations
 from memory import limits
-from memory.errors import InputError
+from memory.errors import InputError, StaleError
 from memory.records import (
     Episode,
     Outcome,
@@ -23,6 +23,10 @@ from memory.records import (
 )
 from memory.store import designs, episodes, parts, prices
 from memory.store.aliases import read_vocabulary
+from memory.store.database import Connection
+from memory.store.history import changing
+from memory.store.part_import import import_parts
+from memory.store.revisions import find_revision, read_revisions
 from memory.vocabulary import Kind
 
 
@@ -52,10 +56,12 @@ class RecordOperations(WordOperations, AttachmentOperations):
         revision: str | None = None,
         attributes: Mapping[str, str] | None = None,
         price: float | None = None,
+        if_match: str | None = None,
     ) -> Part:
         """Add a part, correct it, or give it a new `revision`.
 
         What is left out stays as stored; `features`, `measures` and `attributes` each replace the whole stored set.
+        With `if_match`, the `etag` of the part as it was read, the write is refused if the part has changed since.
         """
         part = limits.check_name("part", part)
         revision = limits.check_name("revision", revision) if revision else None
@@ -70,7 +76,8 @@ class RecordOperations(WordOperations, AttachmentOperations):
         sizes = None if measures is None else given_measures(self._store, measures)
         if sizes and "price" in sizes:
             raise InputError.at("measures", "price is not a measure: give it as `price`")
-        with self._store.writing(create=True) as db:
+        with changing(self._store, "edit part", create=True) as db:
+            _require_unchanged(db, part, revision, if_match)
             parts.put_part(
                 db,
                 part,
@@ -82,16 +89,19 @@ class RecordOperations(WordOperations, AttachmentOperations):
                 attributes=attributes,
             )
             if price is not None:
-                prices.import_prices(db, [check_price(Price(part, price))])
+                prices.put_price(db, check_price(Price(part, price)))
             return designs.read_part(db, part, revision)
 
-    def delete_part(self, part: str, *, revision: str | None = None, with_episodes: bool = False) -> DeletedPart:
+    def delete_part(
+        self, part: str, *, revision: str | None = None, with_episodes: bool = False, if_match: str | None = None
+    ) -> DeletedPart:
         """Delete a part with its prices, demand and attachments, or just one revision of it.
 
         If it has episodes, this is refused unless `with_episodes` consents to losing them.
         """
         part = limits.check_name("part", part)
-        with self._store.writing() as db:
+        with changing(self._store, "delete part") as db:
+            _require_unchanged(db, part, revision, if_match)
             return DeletedPart(part, revision, parts.delete_part(db, part, revision, with_episodes=with_episodes))
 
     def episode(self, episode: str) -> Episode:
@@ -137,18 +147,19 @@ class RecordOperations(WordOperations, AttachmentOperations):
         notes: str | None = None,
         conditions: Mapping[str, float | str] | None = None,
         episode: str | None = None,
+        run: str | None = None,
         create_part: bool = False,
     ) -> Episode:
         """Retain a new episode. Leave out the defect for a sound run, or the part for handbook advice.
 
         It belongs to the part's latest revision unless another is named. The answer holds its id, with which
-        `update_episode` can add the outcome later.
+        `update_episode` can add the outcome later. Episodes with the same `run` share their pieces poured.
         """
         facts = (date, defect, cause, cure, outcome, poured, scrapped, notes)
-        new = check_episode(Episode(episode, part, revision, *facts, dict(conditions or {})))
-        with self._store.writing(create=create_part or not new.part) as db:
+        new = check_episode(Episode(episode, part, revision, *facts, dict(conditions or {}), run))
+        with changing(self._store, "record episode", create=create_part or not new.part) as db:
             if create_part and new.part:
-                parts.import_parts(db, PartBatch([new.part], [new.revision]))
+                import_parts(db, PartBatch([new.part], [new.revision]))
             return episodes.add_episode(db, new)
 
     def update_episode(
@@ -166,6 +177,8 @@ class RecordOperations(WordOperations, AttachmentOperations):
         scrapped: int | Literal[""] | None = None,
         notes: str | None = None,
         conditions: Mapping[str, float | str] | None = None,
+        run: str | None = None,
+        if_match: str | None = None,
     ) -> Episode:
         """Change an episode, most often to say whether its cure `worked` or `failed`.
 
@@ -182,25 +195,27 @@ class RecordOperations(WordOperations, AttachmentOperations):
             "poured": poured,
             "scrapped": scrapped,
             "notes": notes,
+            "run": run,
         }
-        with self._store.writing() as db:
+        with changing(self._store, "edit episode") as db:
             old = episodes.read_episode(db, limits.check_name("episode", episode))
+            old.require_etag(if_match)
             kept = old if part in (None, old.part) else replace(old, revision=None)
             changes = {name: value for name, value in given.items() if value is not None}
             new = check_episode(replace(kept, **changes, conditions=old.conditions | dict(conditions or {})))
             return episodes.replace_episode(db, old, new)
 
-    def delete_episode(self, episode: str) -> Episode:
+    def delete_episode(self, episode: str, *, if_match: str | None = None) -> Episode:
         """Delete an episode and its attachments. The answer is what was deleted."""
-        with self._store.writing() as db:
-            return episodes.delete_episode(db, limits.check_name("episode", episode))
+        with changing(self._store, "delete episode") as db:
+            episodes.read_episode(db, episode := limits.check_name("episode", episode)).require_etag(if_match)
+            return episodes.delete_episode(db, episode)
 
     def prices(self, part: str) -> PriceList:
         """The quotes for one part."""
         part = limits.check_name("part", part)
         with self._store.reading() as db:
-            designs.read_part(db, part)
-            return PriceList(part, tuple(Price(*row) for row in prices.read_prices(db, [part])))
+            return _price_list(db, part)
 
     def put_price(
         self,
@@ -212,12 +227,17 @@ class RecordOperations(WordOperations, AttachmentOperations):
         quantity: float | None = None,
         currency: str | None = None,
         per: float = 1.0,
+        replace: bool = False,
+        if_match: str | None = None,
     ) -> Price:
-        """Add a quote for `per` pieces, or correct the one with this supplier, date, quantity and currency."""
+        """Add a quote for `per` pieces, or correct the one with this supplier, date, quantity and currency.
+
+        A supplier's quote without a date is corrected only with `replace`, since the new one may be a second quote.
+        """
         quote = check_price(Price(part, price, supplier, date, quantity, currency, per))
-        with self._store.writing() as db:
-            designs.read_part(db, quote.part)
-            prices.import_prices(db, [quote])
+        with changing(self._store, "edit price") as db:
+            _price_list(db, quote.part).require_etag(if_match)
+            prices.put_price(db, quote, replace=replace)
         return quote
 
     def delete_price(
@@ -228,7 +248,23 @@ class RecordOperations(WordOperations, AttachmentOperations):
         date: str | None = None,
         quantity: float | None = None,
         currency: str | None = None,
+        if_match: str | None = None,
     ) -> Price:
         """Delete the quote with this supplier, date, quantity and currency. The answer is what was deleted."""
-        with self._store.writing() as db:
-            return prices.delete_price(db, check_price(Price(part, 0, supplier, date, quantity, currency)))
+        with changing(self._store, "delete price") as db:
+            quote = check_price(Price(part, 0, supplier, date, quantity, currency))
+            _price_list(db, quote.part).require_etag(if_match)
+            return prices.delete_price(db, quote)
+
+
+def _price_list(db: Connection, part: str) -> PriceList:
+    designs.read_part(db, part)
+    return PriceList(part, tuple(Price(*row) for row in prices.read_prices(db, [part])))
+
+
+def _require_unchanged(db: Connection, part: str, revision: str | None, if_match: str | None) -> None:
+    """A revision that does not exist yet will be a copy of the latest, so that is the one that was read."""
+    if if_match is not None:
+        if not (revisions := read_revisions(db, [part]).get(part)):
+            raise StaleError(f"somebody has deleted part {part!r} since you read it")
+        designs.read_part(db, part, revision if find_revision(revisions, revision) else None).require_etag(if_match)

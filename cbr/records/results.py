@@ -6,6 +6,7 @@ from typing import Literal
 from memory.records import Episode as Episode
 from memory.records import Part as Part
 from memory.records import Price as Price
+from memory.records import Tagged
 from memory.store.attachments import Attachment as Attachment
 from memory.vocabulary import Kind
 
@@ -25,7 +26,7 @@ class EpisodeList:
 
 
 @dataclass(frozen=True)
-class PriceList:
+class PriceList(Tagged):
     part: str
     prices: tuple[Price, ...]
 

@@ -10,6 +10,7 @@ from memory.errors import InputError
 from memory.records import check_features
 from memory.store import aliases
 from memory.store.aliases import read_vocabulary
+from memory.store.history import changing
 from memory.store.words import count_companions, count_spellings
 from memory.vocabulary import Kind, fold
 
@@ -62,14 +63,14 @@ class WordOperations(Operations):
     def alias(self, kind: Kind, spelling: str, target: str) -> Alias:
         """Read one `spelling` of a feature, defect, cause or cure as `target`. No record is rewritten."""
         alias = Alias(kind, _check_word(kind, "spelling", spelling), _check_word(kind, "target", target))
-        with self._store.writing() as db:
+        with changing(self._store, "add alias") as db:
             aliases.add_alias(db, kind, alias.spelling, alias.target)
         return alias
 
     def unalias(self, kind: Kind, spelling: str) -> Alias:
         """Let a spelling stand for itself again, also where the shipped defect names merge it with another."""
         spelling = _check_word(kind, "spelling", spelling)
-        with self._store.writing() as db:
+        with changing(self._store, "delete alias") as db:
             aliases.remove_alias(db, kind, spelling)
         return Alias(kind, spelling, spelling)
 

@@ -4,7 +4,9 @@ from cbr.base import Operations
 from cbr.importing.results import TABLES, ImportOptions
 from cbr.sample.results import LoadedSample
 from memory.errors import ConflictError
+from memory.store.history import changing
 from memory.store.integrity import holds_records
+from memory.store.merge import Merge
 from memory.store.saved import read_saved, write_saved
 
 
@@ -16,12 +18,12 @@ class SampleOperations(Operations):
 
         sample = make_sample()
         plans = [prepare(self._store, table, getattr(sample, table), ImportOptions())[1] for table in TABLES]
-        with self._store.writing(create=True) as db:
+        with changing(self._store, "load sample", layout="sample", create=True) as db:
             if holds_records(db):
                 raise ConflictError("this castbook holds records, and the synthetic sample is never mixed with them")
             for plan in plans:
                 plan.check(db)
-                plan.store(db)
+                plan.store(Merge(db))
             write_saved(db, "sample", True)
         return LoadedSample(sample.parts["part"].nunique(), *map(len, (sample.episodes, sample.prices, sample.demand)))
 

@@ -17,6 +17,7 @@ from memory.store.database import FORMAT_VERSION
 from memory.store.derived import derived_lags
 from memory.store.designs import count_parts
 from memory.store.episodes import has_episodes
+from memory.store.history import changing
 from memory.store.integrity import count_records, holds_records, record_problems
 
 
@@ -52,7 +53,7 @@ class UpkeepOperations(Operations):
         from memory.catalogue import CATALOGUE, save_tree_shape
         from memory.episodes.history import HISTORY
 
-        with self._store.writing() as db:
+        with changing(self._store, "shape the tree") as db:
             save_tree_shape(db, radii, passes)
             others: list[Derived] = [HISTORY, RISK_MODEL] if has_episodes(db) else []
         self._cache.clear(keep=[CATALOGUE, *others])

@@ -9,7 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from memory.records import Episode, Outcome
+from memory.episodes.runs import number_runs
+from memory.records import Outcome
+from memory.store.episodes import StoredEpisode
 from memory.vocabulary import Kind, Vocabulary, fold
 
 OUTCOMES: tuple[Outcome | None, ...] = ("worked", "failed", None)
@@ -35,7 +37,8 @@ class WordTable:
 class EpisodeLog:
     """Episodes that are `live`, and others that have since been replaced.
 
-    `pieces` holds those poured and scrapped, where both are known. A condition in words is named `name: value`.
+    `pieces` holds those poured and scrapped, where both are known. Those poured count once for each `run`.
+    A condition in words is named `name: value`.
     """
 
     ids: list[str]
@@ -48,6 +51,7 @@ class EpisodeLog:
     cure: NDArray[np.int32]
     outcome: NDArray[np.int32]
     day: NDArray[np.int32]
+    run: NDArray[np.int32]
     pieces: NDArray[np.float64]
     condition_rows: NDArray[np.int32]
     condition_names: NDArray[np.int32]
@@ -57,7 +61,7 @@ class EpisodeLog:
     @classmethod
     def build(
         cls,
-        episodes: Sequence[tuple[int | None, Episode]],
+        episodes: Sequence[StoredEpisode],
         cases: Mapping[int | None, int],
         vocabulary: Vocabulary,
         after: "EpisodeLog | None" = None,
@@ -66,28 +70,29 @@ class EpisodeLog:
         words, earlier = {}, after.words if after else {}
         columns: dict[str, NDArray] = {}
         for kind in KINDS:
-            spelled = [getattr(episode, kind) for _, episode in episodes]
+            spelled = [getattr(episode, kind) for _, episode, _ in episodes]
             known = {text: (vocabulary.key(kind, text), vocabulary.spelling(kind, text)) for text in _distinct(spelled)}
             in_use = getattr(after, kind)[after.live] if after else None
             words[str(kind)], columns[kind] = _numbered(spelled, known, earlier.get(kind), in_use)
         noted = [
             (row, *condition(name, value))
-            for row, (_, episode) in enumerate(episodes, len(after.ids) if after else 0)
+            for row, (_, episode, _) in enumerate(episodes, len(after.ids) if after else 0)
             for name, value in episode.conditions.items()
         ]
         names = [name for _, name, _ in noted]
         known = {name: (name, name) for name in names}
         words["condition"], numbers = _numbered(names, known, earlier.get("condition"), None)
-        dates = [episode.date for _, episode in episodes]
-        counted = ((e.poured, e.scrapped) if e.poured and e.scrapped is not None else (0, 0) for _, e in episodes)
+        dates = [episode.date for _, episode, _ in episodes]
+        counted = ((e.poured, e.scrapped) if e.poured and e.scrapped is not None else (0, 0) for _, e, _ in episodes)
         log = cls(
-            ids=[episode.episode or "" for _, episode in episodes],
-            revisions=[episode.revision for _, episode in episodes],
+            ids=[episode.episode or "" for _, episode, _ in episodes],
+            revisions=[episode.revision for _, episode, _ in episodes],
             dates=dates,
             live=np.ones(len(episodes), bool),
-            case=np.array([cases.get(design, NONE) for design, _ in episodes], np.int32),
-            outcome=np.array([OUTCOMES.index(episode.outcome) for _, episode in episodes], np.int32),
+            case=np.array([cases.get(design, NONE) for design, _, _ in episodes], np.int32),
+            outcome=np.array([OUTCOMES.index(episode.outcome) for _, episode, _ in episodes], np.int32),
             day=np.array([date.fromisoformat(day).toordinal() if day else NONE for day in dates], np.int32),
+            run=np.array(number_runs(episodes, len(after.ids) if after else 0), np.int32),
             pieces=np.array(list(counted), np.float64).reshape(-1, 2),
             condition_rows=np.array([row for row, _, _ in noted], np.int32),
             condition_names=numbers,

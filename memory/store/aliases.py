@@ -6,6 +6,8 @@ from memory import defect_names
 from memory.errors import InputError, NotFoundError
 from memory.store.changes import note_change
 from memory.store.database import Connection
+from memory.store.tables import ALIASES, AliasRow
+from memory.store.versions import delete_rows, put_rows
 from memory.vocabulary import Kind, Vocabulary, fold
 
 
@@ -38,13 +40,13 @@ def remove_alias(db: Connection, kind: Kind, spelling: str) -> None:
     elif target is None:
         raise NotFoundError(f"the {kind} {spelling!r} is not an alias", {"spelling": ["not an alias"]})
     else:
-        db.execute("DELETE FROM aliases WHERE kind = ? AND folded = ?", (kind, fold(spelling)))
+        delete_rows(db, ALIASES, ALIASES.by_key, (kind, fold(spelling)))
         _note(db, kind)
 
 
 def _write(db: Connection, kind: Kind, spelling: str, target: str) -> None:
     if _targets(db).get(kind, {}).get(fold(spelling)) != target:
-        db.execute("INSERT OR REPLACE INTO aliases VALUES (?, ?, ?, ?)", (kind, fold(spelling), spelling, target))
+        put_rows(db, ALIASES, [AliasRow(kind, fold(spelling), spelling, target)])
         _note(db, kind)
 
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from memory.errors import NotFoundError
 from memory.store.changes import note_change
 from memory.store.database import Connection
+from memory.store.tables import ATTACHMENTS, AttachmentRow
+from memory.store.versions import add_rows, delete_rows
 
 _SELECT = "SELECT id, part, episode, filename, media_type, length(content), length(thumbnail) FROM attachments"
 
@@ -35,10 +37,9 @@ def add_attachment(
     same = "part IS ? AND episode IS ? AND filename = ? AND content = ?"
     if found := _select(db, same, part, episode, filename, content):
         return found[0]
-    row = (part, episode, filename, media_type, thumbnail, content)
-    added = db.execute("INSERT INTO attachments VALUES (NULL, ?, ?, ?, ?, ?, ?)", row).lastrowid
+    add_rows(db, ATTACHMENTS, [AttachmentRow(None, part, episode, filename, media_type, thumbnail, content)])
     note_change(db, "attachments", [part or ""])
-    return read_attachment(db, added or 0)
+    return _select(db, "id = (SELECT max(id) FROM attachments)")[0]
 
 
 def read_attachment(db: Connection, attachment: int) -> Attachment:
@@ -64,7 +65,7 @@ def read_content(db: Connection, attachment: int, *, thumbnail: bool) -> bytes |
 
 def delete_attachment(db: Connection, attachment: int) -> Attachment:
     found = read_attachment(db, attachment)
-    db.execute("DELETE FROM attachments WHERE id = ?", (attachment,))
+    delete_rows(db, ATTACHMENTS, ATTACHMENTS.by_key, (attachment,))
     note_change(db, "attachments", [found.part or ""])
     return found
 

@@ -7,7 +7,7 @@ from collections.abc import Collection
 
 from memory.store.database import AMONG, Connection, listed
 
-RECORD_TOPICS = ("parts", "episodes", "prices", "demand", "attachments", "aliases")
+RECORD_TOPICS = ("parts", "episodes", "prices", "demand", "attachments", "aliases", "saved", "history")
 MAX_LISTED = 20_000
 """The most parts that the log lists for one topic. Past that, building again is about as quick as catching up."""
 _PRUNE_EVERY = 1_000  # changes; pruning a full topic takes about as long as twenty small writes

@@ -5,6 +5,7 @@ import os
 import sqlite3
 import threading
 import time
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -12,6 +13,7 @@ from tempfile import TemporaryDirectory
 
 from memory.errors import BusyError, CastbookError, ConflictError, InputError, NotFoundError, ReadOnlyError, StoreError
 from memory.store.migrations import MIGRATIONS
+from memory.store.tables import PAST_SCHEMA
 
 FORMAT_VERSION = 2
 APPLICATION_ID = int.from_bytes(b"Cast")
@@ -20,7 +22,13 @@ WRITE_TIMEOUT = 900.0
 QUESTION_TIMEOUT = 0.25
 """Seconds that a question waits to store what it has computed: enough for a single record's write to finish."""
 
-Connection = sqlite3.Connection
+
+class Connection(sqlite3.Connection):
+    """Within `history.changing`, it knows the number of the `change`, and counts the rows `written` to each table."""
+
+    change: int | None = None
+    written: Counter[str]
+
 
 AMONG = "(SELECT value FROM json_each(?))"
 """`WHERE x IN {AMONG}`, with `listed(values)` as its parameter, takes any number of values."""
@@ -36,7 +44,7 @@ class Store:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path).absolute()
         self._idle: list[Connection] = []
-        self._closed = False
+        self._closed = self._creating = False
         self._identity: tuple[int, int] | None = None
         # SQLite's own waiting polls, and can starve a thread; this process's writers queue here instead.
         self._write_lock = threading.Lock()
@@ -50,6 +58,8 @@ class Store:
     @contextmanager
     def reading(self) -> Iterator[Connection]:
         """A connection that sees one state of the file throughout, and never waits for a writer."""
+        if self._creating:  # the file is removed again if that write fails
+            raise self._missing()
         with self._transaction("BEGIN", create=False) as db:
             yield db
 
@@ -60,7 +70,7 @@ class Store:
         """One transaction: on disk when the block ends, or undone whole if it raises or is a dry run."""
         if not self._write_lock.acquire(timeout=timeout):
             raise self._busy()
-        new = not self.exists
+        new = self._creating = not self.exists
         try:
             with self._transaction("BEGIN IMMEDIATE", create=create, timeout=timeout) as db:
                 if self._identify() != self._identity:
@@ -72,6 +82,7 @@ class Store:
         finally:
             if new and self.exists:
                 self._remove_if_unused()
+            self._creating = False
             self._write_lock.release()
 
     def version(self, *topics: str) -> int:
@@ -112,6 +123,11 @@ class Store:
             raise StoreError(f"cannot write the backup {target}: {error.__cause__ or error}") from error
         finally:
             draft.unlink(missing_ok=True)
+
+    def compact(self) -> None:
+        """Write the file anew, so that nothing that was deleted stays in its free pages or its log."""
+        with self._write_lock, self._transaction("VACUUM", create=False) as db:
+            db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
         self._closed = True
@@ -160,9 +176,7 @@ class Store:
         db = None
         try:
             address = f"{self.path.as_uri()}?mode={'rwc' if create else 'rw'}"
-            db = sqlite3.connect(
-                address, uri=True, timeout=WRITE_TIMEOUT, isolation_level=None, check_same_thread=False
-            )
+            db = _open(address)
             # In WAL mode only FULL syncs at each commit; macOS needs fullfsync besides.
             db.executescript(
                 "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON;"
@@ -195,12 +209,12 @@ class Store:
             db.rollback()
         folder = self._upgraded_copy or TemporaryDirectory(ignore_cleanup_errors=True)
         path = Path(folder.name) / "copy.db"
-        with closing(db), closing(sqlite3.connect(path, isolation_level=None)) as copy:
+        with closing(db), closing(_open(path.as_uri())) as copy:
             if _is_blank(copy):
                 db.backup(copy)
                 _migrate(copy)
         self._upgraded_copy = folder
-        return sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True, isolation_level=None, check_same_thread=False)
+        return _open(f"{path.as_uri()}?mode=ro")
 
     def _read_format(self, db: Connection) -> int:
         if db.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
@@ -258,11 +272,19 @@ def latest_change(db: Connection, *topics: str) -> int:
     return max(db.execute(newest, (topic,)).fetchone()[0] or 0 for topic in topics)
 
 
+def _open(address: str) -> Connection:
+    return sqlite3.connect(
+        address, uri=True, timeout=WRITE_TIMEOUT, isolation_level=None, check_same_thread=False, factory=Connection
+    )
+
+
 def _migrate(db: Connection) -> None:
     db.execute("BEGIN IMMEDIATE")
     # The format is read again, since another process may have migrated the file meanwhile.
     for version in range(db.execute("PRAGMA user_version").fetchone()[0], FORMAT_VERSION):
         MIGRATIONS[version](db)
+    for statement in PAST_SCHEMA:
+        db.execute(statement)
     db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
     db.execute("COMMIT")
 
@@ -293,7 +315,7 @@ def _create_tables(db: Connection) -> None:
     schema = Path(__file__).with_name("schema.sql").read_text(encoding="utf-8")
     stamps = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};"
     try:
-        db.executescript(f"BEGIN IMMEDIATE; {schema} {stamps} COMMIT")
+        db.executescript(f"BEGIN IMMEDIATE; {schema} {';'.join(PAST_SCHEMA)}; {stamps} COMMIT")
     except sqlite3.OperationalError:
         db.rollback()
         if _is_blank(db):  # otherwise another process has just made them

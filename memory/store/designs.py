@@ -13,13 +13,17 @@ from memory.records import Part, Status
 from memory.store import packing
 from memory.store.aliases import read_vocabulary
 from memory.store.database import AMONG, Connection, listed
-from memory.store.parts import CHUNK, DesignRow, read_revisions, require_revision
+from memory.store.parts import CHUNK
+from memory.store.revisions import read_revisions, require_revision
+from memory.store.tables import DesignRow
 from memory.vocabulary import fold
 
 _SORTED_AT_ONCE = 20_000  # designs, whose features fit the processor's cache
 _SCOPES = {
     "latest": "latest",
-    "cast": "(status = 'cast' OR EXISTS (SELECT 1 FROM episodes WHERE design = designs.id))",
+    # Unexplained scrap alone shows neither a defect nor a sound part.
+    "cast": "coalesce((SELECT max(defect IS NOT NULL OR NOT coalesce(scrapped, 0)) FROM episodes "
+    "WHERE design = designs.id), status = 'cast')",
 }
 
 

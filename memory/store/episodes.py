@@ -1,35 +1,35 @@
-"""The episodes table, and how an imported row is recognised as one that is already there."""
+"""Reading episodes, and writing single ones."""
 
 import base64
-import hashlib
 import json
 import os
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import fields, replace
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import NamedTuple
 
 from memory.errors import ConflictError, NotFoundError
-from memory.progress import stage
-from memory.records import Episode, Tally, check_episode
+from memory.records import EPISODE_FACTS, Episode
 from memory.store.changes import note_change
 from memory.store.database import AMONG, Connection, listed
-from memory.store.parts import read_revisions, require_revision
-from memory.store.recognition import recognise
-from memory.vocabulary import fold
+from memory.store.fields import Facts, fields_of
+from memory.store.merge import edited
+from memory.store.tables import ATTACHMENTS, EPISODES, EpisodeRow
+from memory.store.versions import delete_rows, put_rows, read_rows
 
-_FACTS = ("date", "defect", "cause", "cure", "outcome", "poured", "scrapped", "notes")
-_WORDS = ("revision", "defect", "cause", "cure")
 _FROM = "FROM episodes LEFT JOIN designs ON designs.id = design"
-_SELECT = f"SELECT design, episode, part, revision, {', '.join(_FACTS)}, conditions {_FROM}"
-_COLUMNS = ("design", *_FACTS, "conditions")
-_UPSERT = (
-    f"INSERT INTO episodes (episode, {', '.join(_COLUMNS)}) VALUES (?{', ?' * len(_COLUMNS)}) "
-    f"ON CONFLICT (episode) DO UPDATE SET {', '.join(f'{column} = excluded.{column}' for column in _COLUMNS)}"
-)
+_SELECT = f"SELECT design, origin, episode, part, revision, {', '.join(EPISODE_FACTS)}, conditions {_FROM}"
 
 
-def read_episodes(db: Connection, parts: Iterable[str] | None = None) -> list[tuple[int | None, Episode]]:
-    """Episodes in the order recorded, each with its design's id: all, or those of `parts` ("" for handbook advice)."""
+class StoredEpisode(NamedTuple):
+    """`origin` is the same for the episodes of one file and its newer copies, and None for those recorded by hand."""
+
+    design: int | None
+    episode: Episode
+    origin: int | None = None
+
+
+def read_episodes(db: Connection, parts: Iterable[str] | None = None) -> list[StoredEpisode]:
+    """Episodes in the order recorded: all, or those of `parts` ("" for handbook advice)."""
     if parts is None:
         return _select(db, "ORDER BY episodes.id")
     wanted = set(parts)
@@ -40,7 +40,7 @@ def read_episodes(db: Connection, parts: Iterable[str] | None = None) -> list[tu
 
 def read_episode(db: Connection, episode: str) -> Episode:
     if found := _select(db, "WHERE episode = ?", episode):
-        return found[0][1]
+        return found[0].episode
     raise NotFoundError(f"there is no episode {episode!r}", {"episode": ["not on record"]})
 
 
@@ -63,7 +63,7 @@ def find_episodes(
     where, order = f"WHERE {' AND '.join(tests)}", "ORDER BY date DESC, episodes.id DESC"
     total = db.execute(f"SELECT count(*) FROM episodes {where}", parameters).fetchone()[0]
     page = f"WHERE episodes.id IN (SELECT id FROM episodes {where} {order} LIMIT ? OFFSET ?) {order}"
-    return total, [episode for _, episode in _select(db, page, *parameters, limit, offset)]
+    return total, [each.episode for each in _select(db, page, *parameters, limit, offset)]
 
 
 def read_defects(db: Connection, designs: Iterable[int]) -> list[tuple[int, str]]:
@@ -74,113 +74,55 @@ def read_defects(db: Connection, designs: Iterable[int]) -> list[tuple[int, str]
 
 def add_episode(db: Connection, episode: Episode) -> Episode:
     """Store a new episode, even if one just like it is on record."""
-    name = episode.episode or _as_id(os.urandom(10))
-    if _is_taken(db, name):
+    name = episode.episode or as_id(os.urandom(10))
+    if is_taken(db, name):
         raise ConflictError(f"there is an episode {name!r} already", {"episode": ["is in use"]})
-    return _store(db, [replace(episode, episode=name)])[0]
+    return _write(db, None, replace(episode, episode=name))
 
 
 def replace_episode(db: Connection, old: Episode, new: Episode) -> Episode:
     if old.part != new.part:
         note_change(db, "episodes", [old.part or ""])
-    return _store(db, [new])[0]
+    return _write(db, read_rows(db, EPISODES, EPISODES.by_key, (old.episode,))[0], new)
+
+
+def facts_of(episode: Episode) -> Facts:
+    """Its fields, named as in `EpisodeFields`."""
+    facts = {
+        name: value for name in ("part", "revision", *EPISODE_FACTS) if (value := getattr(episode, name)) is not None
+    }
+    return facts | {f"conditions.{name}": value for name, value in episode.conditions.items()}
+
+
+def _write(db: Connection, old: EpisodeRow | None, episode: Episode) -> Episode:
+    fields, name = fields_of(db, EPISODES), episode.episode or ""
+    new = fields.changed(
+        old or EpisodeRow(None, name), dict.fromkeys(fields.of(old) if old else ()) | facts_of(episode)
+    )
+    if new != old:
+        put_rows(db, EPISODES, [edited(fields, old, new)])
+        note_change(db, "episodes", [episode.part or ""])
+    return read_episode(db, name)
 
 
 def delete_episode(db: Connection, episode: str) -> Episode:
     found = read_episode(db, episode)
-    db.execute("DELETE FROM episodes WHERE episode = ?", (episode,))
+    for table in (ATTACHMENTS, EPISODES):
+        delete_rows(db, table, "episode = ?", (episode,))
     note_change(db, "episodes", [found.part or ""])
     return found
 
 
-def import_episodes(db: Connection, rows: Sequence[Episode]) -> Tally:
-    """Add the rows that are new and fill in those that are not. They have passed `check_episode`; parts must exist."""
-    tally, changed, left = Tally(), [], set()
-    with stage("Storing episodes"):
-        for row, old in zip(rows, _recognise(db, rows), strict=True):
-            new = _filled_in(old, row) if old else row
-            if new == old:
-                tally.unchanged += 1
-                continue
-            if old:
-                tally.changed += 1
-                left |= {old.part or ""} - {new.part or ""}
-            else:
-                tally.added += 1
-            changed.append(check_episode(new) if old else new)
-        _store(db, changed)
-    note_change(db, "episodes", left)
-    return tally
-
-
-def _recognise(db: Connection, rows: Sequence[Episode]) -> list[Episode | None]:
-    """The stored episode that each row stands for, if any. No episode is claimed twice."""
-    ids = listed(row.episode for row in rows if row.episode)
-    named = {old.episode: old for _, old in _select(db, f"WHERE episode IN {AMONG}", ids)}
-    unnamed = [row for row in rows if not row.episode]
-    stored = read_episodes(db, {row.part or "" for row in unnamed})
-    recognised = iter(recognise(unnamed, (old for _, old in stored if old.episode not in named)))
-    return [named.get(row.episode) if row.episode else next(recognised) for row in rows]
-
-
-def _filled_in(old: Episode, row: Episode) -> Episode:
-    given = {f.name: value for f in fields(row) if (value := getattr(row, f.name)) is not None}
-    for name in _WORDS:
-        if name in given and fold(given[name]) == fold(getattr(old, name) or ""):
-            del given[name]
-    if row.part and row.part != old.part:
-        given["revision"] = row.revision
-    given["conditions"] = old.conditions | row.conditions
-    return replace(old, **given)
-
-
-def _store(db: Connection, episodes: Sequence[Episode]) -> list[Episode]:
-    revisions = read_revisions(db, {episode.part for episode in episodes if episode.part})
-    ids = _Ids(db, {episode.episode for episode in episodes if episode.episode})
-    stored, rows = [], []
-    for episode in episodes:
-        design = (
-            require_revision(revisions.get(episode.part, []), episode.part, episode.revision) if episode.part else None
-        )
-        stored.append(
-            replace(episode, episode=episode.episode or ids.new(episode), revision=design and design.revision)
-        )
-        conditions = json.dumps(episode.conditions, sort_keys=True, ensure_ascii=False) if episode.conditions else None
-        rows.append(
-            (stored[-1].episode, design and design.id, *(getattr(episode, name) for name in _FACTS), conditions)
-        )
-    db.executemany(_UPSERT, rows)
-    note_change(db, "episodes", [episode.part or "" for episode in episodes])
-    return stored
-
-
-class _Ids:
-    """Ids made from all that a row says: one file gives the same ids in any castbook, and different rows others."""
-
-    def __init__(self, db: Connection, reserved: set[str]) -> None:
-        self._db, self._reserved = db, reserved
-        self._occurrences: dict[str, int] = defaultdict(int)
-
-    def new(self, episode: Episode) -> str:
-        said = json.dumps(vars(episode) | {name: fold(getattr(episode, name) or "") for name in _WORDS}, sort_keys=True)
-        while True:
-            self._occurrences[said] += 1
-            name = _as_id(hashlib.blake2s(f"{said}{self._occurrences[said]}".encode()).digest())
-            if name not in self._reserved and not _is_taken(self._db, name):
-                self._reserved.add(name)
-                return name
-
-
-def _as_id(noise: bytes) -> str:
+def as_id(noise: bytes) -> str:
     return "E-" + base64.b32encode(noise[:10])[:10].decode()
 
 
-def _is_taken(db: Connection, episode: str) -> bool:
+def is_taken(db: Connection, episode: str) -> bool:
     return bool(db.execute("SELECT 1 FROM episodes WHERE episode = ?", (episode,)).fetchone())
 
 
-def _select(db: Connection, clauses: str, *parameters: object) -> list[tuple[int | None, Episode]]:
+def _select(db: Connection, clauses: str, *parameters: object) -> list[StoredEpisode]:
     return [
-        (design, Episode(*facts, conditions=json.loads(conditions) if conditions else {}))  # type: ignore[misc]
-        for design, *facts, conditions in db.execute(f"{_SELECT} {clauses}", parameters)
+        StoredEpisode(design, Episode(*facts, json.loads(conditions) if conditions else {}, run), origin)  # type: ignore[call-arg]
+        for design, origin, *facts, run, conditions in db.execute(f"{_SELECT} {clauses}", parameters)
     ]

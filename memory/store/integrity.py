@@ -41,10 +41,6 @@ def record_problems(db: Connection) -> list[str]:
     ]
 
 
-def _dangles(db: Connection, table: str) -> bool:
-    known = [number for (number,) in db.execute(f"SELECT id FROM {table}")]
-    packed = b"".join(cell for (cell,) in db.execute(f"SELECT {table} FROM designs"))
-    used = (
-        np.frombuffer(packed, packing.FEATURE) if table == "features" else np.frombuffer(packed, packing.MEASURE)["id"]
-    )
-    return not np.isin(used, known).all()
+def _dangles(db: Connection, kind: str) -> bool:
+    known = [number for (number,) in db.execute(f"SELECT id FROM {kind}")]
+    return not np.isin(packing.used_ids(db, kind, "designs", "past_designs"), known).all()

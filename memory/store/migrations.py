@@ -29,6 +29,26 @@ def _from_format_1(db: Connection) -> None:
     rows = db.execute("SELECT measures FROM designs")
     used = {measure for (packed,) in rows for measure, _ in struct.iter_unpack("<id", packed)}
     db.execute("DELETE FROM measures WHERE id NOT IN (SELECT value FROM json_each(?))", (json.dumps([*used]),))
+    _add_history(db)
+
+
+def _add_history(db: Connection) -> None:
+    """Format 1 has no history, so its records belong to change 0."""
+    db.execute("ALTER TABLE measures ADD in_use INTEGER NOT NULL DEFAULT 1")
+    db.execute("ALTER TABLE episodes ADD run TEXT")
+    db.execute("ALTER TABLE episodes ADD origin INTEGER DEFAULT 0")
+    for table in ("designs", "episodes", "prices", "demand"):
+        db.execute(f"ALTER TABLE {table} ADD overrides TEXT")
+    for table in ("designs", "episodes", "prices", "demand", "model_measures", "aliases", "attachments", "saved"):
+        db.execute(f"ALTER TABLE {table} ADD change INTEGER NOT NULL DEFAULT 0")
+    db.execute(
+        "CREATE TABLE history (change INTEGER PRIMARY KEY AUTOINCREMENT, time TEXT NOT NULL, user TEXT NOT NULL, "
+        "interface TEXT NOT NULL, operation TEXT NOT NULL, source TEXT, layout TEXT, written TEXT NOT NULL)"
+    )
+    db.execute(
+        "CREATE TABLE users (name TEXT PRIMARY KEY, access TEXT NOT NULL CHECK (access IN ('read', 'write')), "
+        "token TEXT UNIQUE, added TEXT NOT NULL, revoked TEXT)"
+    )
 
 
 def _kept(db: Connection, name: str) -> dict[str, Any]:

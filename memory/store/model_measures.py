@@ -4,7 +4,8 @@ import json
 from collections.abc import Mapping, Sequence
 
 from memory.store.database import Connection
-from memory.store.parts import DesignRow
+from memory.store.tables import MODEL_MEASURES, DesignRow, ModelMeasuresRow
+from memory.store.versions import put_rows
 
 
 def read_model_measures(db: Connection, revisions: Sequence[DesignRow]) -> dict[str, float]:
@@ -16,4 +17,5 @@ def read_model_measures(db: Connection, revisions: Sequence[DesignRow]) -> dict[
 
 
 def write_model_measures(db: Connection, revision: DesignRow, measures: Mapping[str, float]) -> None:
-    db.execute("INSERT OR REPLACE INTO model_measures VALUES (?, ?)", (revision.id, json.dumps(measures)))
+    if measures != read_model_measures(db, [revision]):
+        put_rows(db, MODEL_MEASURES, [ModelMeasuresRow(revision.id or 0, json.dumps(measures))])

@@ -78,19 +78,36 @@ def read_measure_names(db: Connection) -> dict[int, str]:
     return dict(db.execute("SELECT id, name FROM measures"))
 
 
+def measures_in_use(db: Connection) -> frozenset[str]:
+    return frozenset(name for (name,) in db.execute("SELECT name FROM measures WHERE in_use"))
+
+
 def measure_ids(db: Connection, names: Iterable[str]) -> dict[str, int]:
     """The ids of all measures, after storing those of `names` that are new. Call `release_measures` afterwards."""
-    db.executemany("INSERT OR IGNORE INTO measures (name) VALUES (?)", [(name,) for name in names])
+    add = "INSERT INTO measures (name) VALUES (?) ON CONFLICT (name) DO UPDATE SET in_use = 1 WHERE NOT in_use"
+    db.executemany(add, [(name,) for name in names])
     return dict(db.execute("SELECT name, id FROM measures"))
 
 
 def release_measures(db: Connection, ids: Iterable[int]) -> None:
-    """Forget those of these measures that no design has, and then check the limit on their number."""
+    """Stop counting those of these measures that no design has, and then check the limit on their number."""
     unused = set(ids)
     for (packed,) in (
         db.execute("SELECT measures FROM designs WHERE measures != x'' ORDER BY id DESC") if unused else ()
     ):
         if not (unused := unused - unpack_measures(packed).keys()):
             break
-    db.execute(f"DELETE FROM measures WHERE id IN {AMONG}", (listed(unused),))
-    limits.check_count("distinct measures in the castbook", read_measure_names(db), limits.MEASURES)
+    db.execute(f"UPDATE measures SET in_use = 0 WHERE id IN {AMONG}", (listed(unused),))
+    limits.check_count("distinct measures in the castbook", measures_in_use(db), limits.MEASURES)
+
+
+def used_ids(db: Connection, kind: str, *tables: str) -> NDArray[np.int32]:
+    """The ids of the `features` or `measures` that the rows of these tables refer to."""
+    packed = b"".join(cell for table in tables for (cell,) in db.execute(f"SELECT {kind} FROM {table}"))
+    return np.unique(np.frombuffer(packed, FEATURE) if kind == "features" else np.frombuffer(packed, MEASURE)["id"])
+
+
+def delete_unused_names(db: Connection) -> None:
+    for kind in ("features", "measures"):
+        used = used_ids(db, kind, "designs", "past_designs").tolist()
+        db.execute(f"DELETE FROM {kind} WHERE id NOT IN {AMONG}", (listed(used),))

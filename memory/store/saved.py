@@ -3,7 +3,10 @@
 import json
 from typing import Any
 
+from memory.store.changes import note_change
 from memory.store.database import Connection
+from memory.store.tables import SAVED, SavedRow
+from memory.store.versions import delete_rows, put_rows
 
 
 def read_saved(db: Connection, name: str, default: Any = None) -> Any:
@@ -12,7 +15,12 @@ def read_saved(db: Connection, name: str, default: Any = None) -> Any:
 
 
 def write_saved(db: Connection, name: str, value: Any) -> None:
-    """`value` is anything that JSON can hold; None deletes it."""
-    db.execute("DELETE FROM saved WHERE name = ?", (name,))
-    if value is not None:
-        db.execute("INSERT INTO saved VALUES (?, ?)", (name, json.dumps(value)))
+    """`value` is anything that JSON can hold; None deletes it. Within `changing`, it can be undone."""
+    if db.change and json.dumps(value) == json.dumps(read_saved(db, name)):
+        return
+    if value is None:
+        delete_rows(db, SAVED, SAVED.by_key, (name,))
+    else:
+        put_rows(db, SAVED, [SavedRow(name, json.dumps(value))])
+    if db.change:
+        note_change(db, "saved")

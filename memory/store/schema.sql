@@ -9,8 +9,29 @@ CREATE TABLE changes (
 );
 CREATE INDEX changes_by_topic ON changes (topic, version);
 
+-- Who wrote what. A record's `change` names the write that made its present version, and a table named past_… holds
+-- its earlier versions. `overrides` lists the fields in which a record differs from a file; see merge.py.
+CREATE TABLE history (
+    change INTEGER PRIMARY KEY AUTOINCREMENT,
+    time TEXT NOT NULL,
+    user TEXT NOT NULL,
+    interface TEXT NOT NULL,
+    operation TEXT NOT NULL,
+    source TEXT,  -- an import's files, or the change that was undone
+    layout TEXT,  -- an import's headers, hashed
+    written TEXT NOT NULL  -- a JSON object: the number of rows of each table
+);
+
+CREATE TABLE users (
+    name TEXT PRIMARY KEY,
+    access TEXT NOT NULL CHECK (access IN ('read', 'write')),
+    token TEXT UNIQUE,  -- hashed; NULL once revoked
+    added TEXT NOT NULL,
+    revoked TEXT
+);
+
 -- Choices and results that users want kept, as JSON.
-CREATE TABLE saved (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE saved (name TEXT PRIMARY KEY, value TEXT NOT NULL, change INTEGER NOT NULL);
 
 -- A feature together with the column it came from.
 CREATE TABLE features (
@@ -21,7 +42,8 @@ CREATE TABLE features (
     UNIQUE (folded, source)
 );
 
-CREATE TABLE measures (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE);
+-- A name that is no longer in use stays, for the past versions that refer to it.
+CREATE TABLE measures (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, in_use INTEGER NOT NULL DEFAULT 1);
 
 -- One row for each revision of a part.
 CREATE TABLE designs (
@@ -34,13 +56,16 @@ CREATE TABLE designs (
     features BLOB NOT NULL,  -- features.id, each a little-endian int32
     measures BLOB NOT NULL,  -- pairs of measures.id (int32) and value (float64), little-endian, in order of id
     attributes TEXT,  -- a JSON object
+    overrides TEXT,
+    change INTEGER NOT NULL,
     UNIQUE (part, revision)
 );
 
 -- What a CAD model last gave a revision, since a stored measure does not know its source.
 CREATE TABLE model_measures (
     design INTEGER PRIMARY KEY REFERENCES designs (id) ON DELETE CASCADE,
-    measures TEXT NOT NULL  -- a JSON object
+    measures TEXT NOT NULL,  -- a JSON object
+    change INTEGER NOT NULL
 );
 
 CREATE TABLE episodes (
@@ -55,7 +80,11 @@ CREATE TABLE episodes (
     poured INTEGER,
     scrapped INTEGER,
     notes TEXT,
-    conditions TEXT  -- a JSON object
+    conditions TEXT,  -- a JSON object
+    run TEXT,
+    origin INTEGER,  -- the change that first imported its file; 0 if not known; NULL if recorded by hand
+    overrides TEXT,
+    change INTEGER NOT NULL
 );
 CREATE INDEX episodes_by_design ON episodes (design, defect);
 
@@ -68,6 +97,8 @@ CREATE TABLE prices (
     currency TEXT NOT NULL,
     price REAL NOT NULL,
     per REAL NOT NULL,
+    overrides TEXT,
+    change INTEGER NOT NULL,
     PRIMARY KEY (part, supplier, date, quantity, currency)
 ) WITHOUT ROWID;
 
@@ -78,6 +109,8 @@ CREATE TABLE demand (
     transactions INTEGER NOT NULL,  -- whether a period without an entry had no demand, rather than being unknown
     periods BLOB NOT NULL,  -- days, weeks or months since 1970, ascending, each a little-endian int32
     quantities BLOB NOT NULL,  -- a little-endian float64 for each period; NaN is unknown
+    overrides TEXT,
+    change INTEGER NOT NULL,
     PRIMARY KEY (part, grain)
 ) WITHOUT ROWID;
 CREATE INDEX demand_by_kind ON demand (grain, transactions);
@@ -87,6 +120,7 @@ CREATE TABLE aliases (
     folded TEXT NOT NULL,
     spelling TEXT NOT NULL,
     target TEXT NOT NULL,
+    change INTEGER NOT NULL,
     PRIMARY KEY (kind, folded)
 );
 
@@ -98,6 +132,7 @@ CREATE TABLE attachments (
     media_type TEXT NOT NULL,
     thumbnail BLOB,
     content BLOB NOT NULL,
+    change INTEGER NOT NULL,
     CHECK ((part IS NULL) != (episode IS NULL))
 );
 CREATE INDEX attachments_by_part ON attachments (part);

@@ -54,7 +54,7 @@ def test_a_blank_is_unknown_unless_the_user_says_zero(book):
 
 def test_an_overlapping_extract_replaces_and_keeps_the_rest(book):
     book.import_demand(daily("2024-01-01", "2024-02-15", {"A": 1, "B": 1}))
-    book.import_demand(daily("2024-02-01", "2024-03-31", {"A": 2}))
+    book.import_demand(daily("2024-02-01", "2024-03-31", {"A": 2}), repeats="replace")
     assert remembered(book, "A") == {"2024-01": 31, "2024-02": 58, "2024-03": 62}
     assert remembered(book, "B") == {"2024-01": 31, "2024-02": 15, "2024-03": 0}
 

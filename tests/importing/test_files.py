@@ -218,4 +218,6 @@ def test_a_preview_tells_what_the_import_does(tmp_path_factory, table, headers, 
             report = book.import_table(table, file, **options)
         except InputError as error:
             report = error.report
-        assert vars(report) | {"dry_run": True, "refused_rows": 0} == vars(preview) | {"refused_rows": 0}
+        apart = dict.fromkeys(("dry_run", "refused_rows", "change", "changes"))
+        assert vars(report) | apart == vars(preview) | apart
+        assert set(preview.changes) <= set(book.change(report.change).fields if report.change else ())

@@ -53,7 +53,7 @@ def test_the_change_log_does_not_grow_with_repeated_imports(book):
     for weight in range(1, 6):
         book.import_parts(pd.DataFrame({"part": parts, "weight": weight}))
     with book._store.reading() as db:
-        assert db.execute("SELECT count(*) FROM changes").fetchone() == (1500,)
+        assert db.execute("SELECT count(*) FROM changes WHERE topic = 'parts'").fetchone() == (1500,)
 
 
 @pytest.mark.parametrize("seed", range(3))

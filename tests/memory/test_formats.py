@@ -118,3 +118,19 @@ def test_a_read_only_file_of_format_1_opens_and_is_left_as_it_is(format_1, monke
     with pytest.raises(StoreError, match="read-only"):
         format_1.put_part("new")
     assert format_1.path.read_bytes() == before
+
+
+def test_format_1_keeps_quotes_whose_suppliers_differ_only_in_case(format_1):
+    with closing(sqlite3.connect(format_1.path)) as db, db:
+        db.executemany("INSERT INTO prices VALUES ('002', ?, '', -1, '', ?, 1)", [("MÜLLER", 5), ("Müller", 6)])
+    assert {("MÜLLER", 5), ("Müller", 6)} < {(each.supplier, each.price) for each in format_1.prices("002").prices}
+
+
+def test_a_migrated_file_has_the_columns_of_a_new_one(format_1, present_format):
+    def columns(path):
+        query = "SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c ORDER BY t.name, c.cid"
+        with closing(sqlite3.connect(path)) as db:
+            return db.execute(query).fetchall()
+
+    format_1.health()
+    assert columns(format_1.path) == columns(present_format)

@@ -1,11 +1,15 @@
 """Kills, full disks and writers at once: every acknowledged write stays, and nothing is half done."""
 
 import json
+import shutil
+import sqlite3
 import subprocess
 import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
 from urllib.request import Request, urlopen
 
 import pandas as pd
@@ -14,6 +18,7 @@ import pytest
 from cbr import Castbook, listening
 from tests.api.processes import python, server
 
+FORMAT_1 = Path(__file__).parents[2] / "fixtures" / "format-1.castbook"
 PRELUDE = """
 import os, sys
 import pandas as pd
@@ -63,6 +68,56 @@ def test_a_killed_import_leaves_nothing(five_designs, moment):
     with script(five_designs, f"die_at({moment!r}); book.import_parts(parts)") as importer:
         assert importer.wait() == 9
     assert records(five_designs) == before
+
+
+@pytest.mark.parametrize("moment", ["DELETE FROM designs", "INSERT INTO history", "COMMIT"])
+def test_a_killed_undo_leaves_all_as_it_was(five_designs, moment):
+    change = five_designs.import_parts(pd.DataFrame({"part": [f"N{n}" for n in range(3000)], "price": 1.0})).change
+    before = records(five_designs)
+    with script(five_designs, f"die_at({moment!r}); book.undo({change})") as undoer:
+        assert undoer.wait() == 9
+    assert records(five_designs) == before
+
+
+@pytest.mark.parametrize("moment", ["ALTER TABLE prices", "CREATE TABLE users", "COMMIT"])
+def test_a_killed_migration_leaves_format_1_whole(book, moment):
+    shutil.copyfile(FORMAT_1, book.path)
+    body = f"""
+from memory.store.migrations import MIGRATIONS
+def step(db, migrate=MIGRATIONS[1]):
+    db.set_trace_callback(lambda sql: {moment!r} in sql and os._exit(9))
+    migrate(db)
+MIGRATIONS[1] = step
+book.health()
+"""
+    with script(book, body) as opener:
+        assert opener.wait() == 9
+    with closing(sqlite3.connect(book.path)) as db:
+        assert db.execute("PRAGMA user_version").fetchone() == (1,)
+    assert records(book)["prices"] == 17
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no limit on file size to set")
+@pytest.mark.parametrize("work", ["book.health()", "book.undo(1)"])
+def test_a_full_disk_refuses_a_migration_or_an_undo_whole(book, work):
+    shutil.copyfile(FORMAT_1, book.path)
+    if "undo" in work:
+        book.import_parts(pd.DataFrame({"part": [f"N{n}" for n in range(3000)], "price": 1.0}))
+    book.close()
+    body = f"""
+import resource
+for room in range(40_000, 5_000_000, 100_000):
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, resource.RLIM_INFINITY))
+    try:
+        {work}
+        break
+    except CastbookError as error:
+        print(error.message)
+"""
+    with script(book, body) as writer:
+        refusals = writer.stdout.readlines()
+    assert len(refusals) > 1 and all("nothing was changed" in line for line in refusals)
+    assert records(book)["parts"] == 17
 
 
 @pytest.mark.parametrize("moment", ["INSERT INTO derived_arrays", "COMMIT"])

@@ -41,7 +41,7 @@ def test_a_feature_that_was_never_cast_is_not_called_harmless(shop):
     answer = shop.what_if(THIN, add=["long core"])
 
     assert answer.unknown[0].name == "long core"
-    assert "not evidence that" in answer.notes[-1]
+    assert "does not show that it is safe" in answer.notes[-1]
 
 
 @pytest.mark.parametrize("new", ["vane", "alloy: bronze"])

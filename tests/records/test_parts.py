@@ -49,7 +49,7 @@ def test_a_column_replaces_only_its_own_features_and_a_blank_keeps_what_is_store
 def test_a_feature_typed_in_is_replaced_by_its_column(book):
     book.import_parts(table({"part": "A", "material": "GJS-400"}))
     book.put_part("B", ["rib", "Material: GJL-250"])
-    book.import_parts(table({"part": "B", "material": "AlSi7"}))
+    book.import_parts(table({"part": "B", "material": "AlSi7"}), prefer="file")
     assert set(book.part("B").features) == {"rib", "material: AlSi7"}
 
 
@@ -130,7 +130,7 @@ def test_parts_are_searched_as_plain_text(book):
 def test_prices_are_added_corrected_and_deleted(book, run):
     book.put_part("A")
     book.put_price("A", 5, supplier="S1", quantity=100, currency="eur")
-    book.put_price("A", 6, supplier="s1", quantity=100, currency="EUR")
+    book.put_price("A", 6, supplier="s1", quantity=100, currency="EUR", replace=True)
     run("price", "put", "A", 700, "--per", 100)
     assert [(q["price"], q["supplier"]) for q in json.loads(run("price", "list", "A", "--json").stdout)["prices"]] == [
         (700, None),

@@ -217,3 +217,33 @@ def test_every_section_fits_a_tablet(page, foundry):
         page.goto(f"{foundry}/{address}")
         expect(page.locator("[data-waiting]")).to_have_count(0)
         assert page.evaluate("document.documentElement.scrollWidth") <= 768, address
+
+
+def test_an_edit_survives_a_new_sign_in_and_a_colleague_and_can_be_undone(browser, five_designs):
+    five_designs.record("1", "scab", episode="NCR-9")
+    token = five_designs.add_user("quality", "write").token
+    with server(five_designs.path) as served, browser.new_context() as context:
+        page = context.new_page()
+
+        def sign_in():
+            page.get_by_label("Token").fill(token)
+            press(page, "Sign in")
+
+        page.goto(f"{served.address}/episode/edit?id=NCR-9")
+        sign_in()
+        page.get_by_label("Notes").fill("two\nlines")
+        context.clear_cookies()
+        five_designs.update_episode("NCR-9", notes="theirs", outcome="failed")
+        press(page, "Save")
+        sign_in()
+        expect(page.get_by_text("Somebody changed the same fields")).to_be_visible()
+        press(page, "Save")
+        expect(page.get_by_text("Saved.")).to_be_visible()
+        assert (five_designs.episode("NCR-9").notes, five_designs.episode("NCR-9").outcome) == ("two\nlines", "failed")
+
+        page.locator("#history summary", has_text="quality").click()
+        page.locator("#history details[open]").get_by_role("link").click()
+        page.on("dialog", lambda dialog: dialog.accept())
+        press(page, "Undo")
+        expect(page.get_by_text("Undone by")).to_be_visible()
+    assert five_designs.episode("NCR-9").notes == "theirs"
