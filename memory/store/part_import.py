@@ -76,7 +76,8 @@ class _PartImport:
                 changed.append(row)
             elif given.part in self._deleted and self._stays_deleted(given):
                 self.tally.unchanged += 1
-                self.merge.deleted_parts.add(given.part)
+                if not revisions:
+                    self.merge.deleted_parts.add(given.part)
                 continue
             else:
                 added.append(row := self._replaced(new_revision(given.part, given.revision, revisions), given))

@@ -181,3 +181,10 @@ def test_the_preview_lists_old_and_new_values(two_parts, run, tmp_path):
         run("import", "parts", tmp_path / "parts.csv", "--dry-run").output.split()
     )
     assert two_parts.history().total == 1
+
+
+def test_a_deleted_revision_does_not_hold_back_its_parts_new_price(two_parts):
+    two_parts.import_parts(listed := table({"part": "A", "revision": "B", "price": 10}))
+    two_parts.delete_part("A", revision="B")
+    two_parts.import_parts(listed.assign(price=12))
+    assert (two_parts.part("A").revisions, two_parts.prices("A").prices[0].price) == (("-",), 12)
