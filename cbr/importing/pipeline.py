@@ -16,7 +16,6 @@ from cbr.importing.roles import assign_roles, check_named
 from cbr.importing.rows import ImportPlan
 from cbr.importing.sources import open_tables
 from cbr.importing.table import Column
-from memory.errors import NotFoundError
 from memory.progress import stage
 from memory.records import Tally
 from memory.store.columns import (
@@ -94,28 +93,16 @@ def prepare(
 
 
 def known_columns(store: Store, table: TableName) -> KnownColumns:
-    try:
-        with store.reading() as db:
-            return read_known_columns(db, table)
-    except NotFoundError:
-        return KnownColumns()
+    return store.read_or(KnownColumns(), lambda db: read_known_columns(db, table))
+
+
+def _layout(store: Store, key: str) -> FileLayout:
+    return store.read_or(FileLayout(key), lambda db: read_layout(db, key))
 
 
 def _holds_parts(store: Store, column: Column) -> bool:
     ids = set(column.sample[:100])
-    try:
-        with store.reading() as db:
-            return len(read_revisions(db, ids)) * 2 > len(ids)
-    except NotFoundError:
-        return False
-
-
-def _layout(store: Store, key: str) -> FileLayout:
-    try:
-        with store.reading() as db:
-            return read_layout(db, key)
-    except NotFoundError:
-        return FileLayout(key)
+    return store.read_or(False, lambda db: len(read_revisions(db, ids)) * 2 > len(ids))
 
 
 def _refused(report: ImportReport) -> ImportReport:

@@ -10,7 +10,6 @@ from cbr import __version__
 from cbr.base import Operations
 from cbr.upkeep.results import Backup, Checked, Freshness, Health, Level, Rebuilt
 from memory.derived.cache import Derived
-from memory.errors import NotFoundError
 from memory.progress import stage
 from memory.store.changes import RECORD_TOPICS
 from memory.store.database import FORMAT_VERSION
@@ -33,11 +32,7 @@ class UpkeepOperations(Operations):
 
     def is_empty(self) -> bool:
         """Whether the castbook holds no record, or does not exist yet."""
-        try:
-            with self._store.reading() as db:
-                return not holds_records(db)
-        except NotFoundError:
-            return True
+        return not self._store.read_or(False, holds_records)
 
     def records_version(self) -> int:
         """A number that grows with every committed write, from any process."""

@@ -5,7 +5,6 @@ from typing import get_args
 from cbr.base import Operations
 from cbr.users.results import NewUser, UserList
 from memory import limits
-from memory.errors import NotFoundError
 from memory.store import users
 from memory.store.users import Access, User
 
@@ -30,16 +29,8 @@ class UserOperations(Operations):
 
     def has_users(self) -> bool:
         """Whether a user was ever added."""
-        try:
-            with self._store.reading() as db:
-                return users.has_users(db)
-        except NotFoundError:
-            return False
+        return self._store.read_or(False, users.has_users)
 
     def find_user(self, hashed: str) -> User | None:
         """The user whose token has this `token_hash`."""
-        try:
-            with self._store.reading() as db:
-                return users.find_user(db, hashed)
-        except NotFoundError:
-            return None
+        return self._store.read_or(None, lambda db: users.find_user(db, hashed))

@@ -6,14 +6,17 @@ import sqlite3
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TypeVar
 
 from memory.errors import BusyError, CastbookError, ConflictError, InputError, NotFoundError, ReadOnlyError, StoreError
 from memory.store.migrations import MIGRATIONS
 from memory.store.tables import PAST_SCHEMA
+
+Result = TypeVar("Result")
 
 FORMAT_VERSION = 2
 APPLICATION_ID = int.from_bytes(b"Cast")
@@ -62,6 +65,14 @@ class Store:
             raise self._missing()
         with self._transaction("BEGIN", create=False) as db:
             yield db
+
+    def read_or(self, default: Result, read: Callable[[Connection], Result]) -> Result:
+        """For what has an answer even before the file exists."""
+        try:
+            with self.reading() as db:
+                return read(db)
+        except NotFoundError:
+            return default
 
     @contextmanager
     def writing(
